@@ -1,0 +1,1 @@
+"""How to launch and read each agent CLI."""

@@ -1,0 +1,1 @@
+"""What the operator can do and see, shared by the cockpit and the CLI."""

@@ -1,0 +1,1 @@
+"""forge.toml, packs and the user's own settings."""

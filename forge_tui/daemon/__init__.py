@@ -1,0 +1,1 @@
+"""The one process that decides: requests, effects, checks, actions and supervision."""

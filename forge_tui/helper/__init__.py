@@ -1,0 +1,1 @@
+"""`forge-agent`. Standard library only, because agents call it constantly."""

@@ -1,0 +1,1 @@
+"""Mailboxes on disk, in SwarmForge's layout and file format."""

@@ -1,0 +1,154 @@
+"""Starting and ending processes. Every one has an argv list and a deadline."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+MARK = "FORGE_LAUNCH"
+"""The variable that every descendant of one launch inherits, so that none escapes a kill."""
+
+_OUTPUT_LIMIT = 8 * 1024 * 1024
+_WITHHELD = frozenset(
+    {"TMUX", "TMUX_PANE", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+    | {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+    | {"GITEA_TOKEN", "FORGEJO_TOKEN"}
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: tuple[str, ...]
+    cwd: Path
+    env: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    output: str
+    """Standard output and error together; the last 8 MB of them."""
+    timed_out: bool = False
+    cancelled: bool = False
+
+
+def project_command(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Command:
+    """The one door for agents, checks and set-up commands: all that runs the project's code."""
+    allowed = {name: value for name, value in env.items() if name not in _WITHHELD}
+    return Command(tuple(argv), cwd, {**allowed, MARK: os.urandom(12).hex()})
+
+
+def run(
+    command: Command,
+    timeout: float,
+    *,
+    cancel: threading.Event | None = None,
+    started: Callable[[int], None] | None = None,
+    log: Path | None = None,
+) -> Outcome:
+    """Run with stdin closed in a session of its own, which ends with it. Output is appended to `log`."""
+    with log.open("a+b") if log else tempfile.TemporaryFile() as sink:
+        begin = sink.seek(0, os.SEEK_END)
+        try:
+            child = subprocess.Popen(
+                command.argv,
+                cwd=command.cwd,
+                env=command.env,
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return Outcome(127, f"cannot run {command.argv[0]}: {error.strerror}")
+        try:
+            if started:
+                started(child.pid)
+            finished = _wait(child, time.monotonic() + timeout, cancel)
+        finally:
+            if child.poll() is None:
+                end_tree(child.pid, command.env.get(MARK), grace=0.5)
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+        sink.seek(max(begin, sink.seek(0, os.SEEK_END) - _OUTPUT_LIMIT))
+        output = sink.read().decode("utf-8", "replace")
+    cancelled = not finished and cancel is not None and cancel.is_set()
+    code = child.returncode if finished else -signal.SIGKILL
+    return Outcome(code, output, timed_out=not finished and not cancelled, cancelled=cancelled)
+
+
+def _wait(child: "subprocess.Popen[bytes]", deadline: float, cancel: threading.Event | None) -> bool:
+    while time.monotonic() < deadline and not (cancel and cancel.is_set()):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(0.05)
+            return True
+    return False
+
+
+def birth(pid: int) -> float | None:
+    """When a live process started, which tells it from a later one with the same id."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
+    except psutil.Error:
+        return None
+
+
+def end_tree(pid: int | None, mark: str | None, grace: float = 2.0) -> None:
+    """End a process, its descendants, its session and all that carry its mark; return once they are gone."""
+    import psutil
+
+    doomed: set[psutil.Process] = set()
+    for signals, patience in (((signal.SIGTERM, signal.SIGCONT), grace), *[((signal.SIGKILL,), 2.0)] * 5):
+        doomed = {process for process in doomed | _family(pid, mark) if _alive(process)}
+        if not doomed:
+            return
+        for process in doomed:
+            with contextlib.suppress(psutil.Error):
+                for number in signals:
+                    process.send_signal(number)
+        deadline = time.monotonic() + patience
+        while any(map(_alive, doomed)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+
+def _alive(process: "psutil.Process") -> bool:
+    return process.is_running() and birth(process.pid) is not None
+
+
+def _family(pid: int | None, mark: str | None) -> "set[psutil.Process]":
+    import psutil
+
+    found = set()
+    for process in map(_process, psutil.pids()):
+        with contextlib.suppress(psutil.Error, OSError):
+            if process and (
+                pid in (process.pid, os.getsid(process.pid)) or (mark and process.environ().get(MARK) == mark)
+            ):
+                found.add(process)
+    for process in list(found):
+        with contextlib.suppress(psutil.Error):
+            found.update(process.children(recursive=True))
+    return {process for process in found if process.pid != os.getpid()}
+
+
+def _process(pid: int) -> "psutil.Process | None":
+    import psutil
+
+    try:
+        return psutil.Process(pid)
+    except psutil.Error:
+        return None

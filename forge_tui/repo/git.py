@@ -1,0 +1,119 @@
+"""One git checkout, and the calls that everything else is built from."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.text import tail
+
+_SETTINGS = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "color.ui=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
+
+class GitError(ForgeError):
+    """A git command failed."""
+
+
+@dataclass(frozen=True)
+class Git:
+    """Runs git in `path`, with no hooks, no prompts and no optional locks."""
+
+    path: Path
+
+    def call(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 300
+    ) -> "subprocess.CompletedProcess[bytes]":
+        argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), "-C", str(self.path)]
+        inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+        quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "LC_ALL": "C"}
+        try:
+            child = subprocess.Popen(
+                [*argv, *args],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**inherited, **quiet, **(env or {})},
+                start_new_session=True,
+            )
+        except FileNotFoundError as error:
+            raise ConfigError("git is not installed. Install it and try again.") from error
+        with child:
+            try:
+                out, err = child.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
+                raise GitError(f"git {args[0]} in {self.path} did not end in {timeout:g} s.") from None
+        return subprocess.CompletedProcess(args, child.returncode, out, err)
+
+    def raw(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 300
+    ) -> bytes:
+        done = self.call(*args, stdin=stdin, env=env, timeout=timeout)
+        if done.returncode:
+            reason = tail((done.stderr or done.stdout).decode(errors="replace"), 12)
+            raise GitError(f"git {args[0]} failed in {self.path}: {reason}")
+        return done.stdout
+
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 300
+    ) -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin, env=env, timeout=timeout)).removesuffix("\n")
+
+    def succeeds(self, *args: str) -> bool:
+        return self.call(*args).returncode == 0
+
+    def ask(self, *args: str) -> str | None:
+        """The output, or None when git says no."""
+        done = self.call(*args)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def paths(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return [os.fsdecode(path) for path in self.raw(*args).split(b"\0") if path]
+
+    def commit(self, revision: str) -> str | None:
+        """The full SHA of a revision, or None."""
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def tip(self, branch: str) -> str | None:
+        return self.commit(f"refs/heads/{branch}")
+
+    def branch(self) -> str | None:
+        """The branch that is checked out here; None when HEAD is detached."""
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def descends(self, commit: str, ancestor: str) -> bool:
+        return self.succeeds("merge-base", "--is-ancestor", ancestor, commit)
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.ask("merge-base", one, other)
+
+    def changed(self, old: str, new: str) -> list[str]:
+        """Paths that differ, without rename detection: a move is a deletion and an addition."""
+        return self.paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+
+    def files(self, commit: str) -> list[str]:
+        return self.paths("ls-tree", "-r", "-z", "--name-only", commit)
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        done = self.call("cat-file", "blob", f"{commit}:{path}")
+        return None if done.returncode else done.stdout
+
+    def dirty(self) -> list[str]:
+        """Paths that are changed, staged or untracked."""
+        entries = self.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+        return [entry[3:] for entry in entries]

@@ -1,0 +1,1 @@
+"""The SQLite database: tasks, mail, gates, roles and the audit log."""

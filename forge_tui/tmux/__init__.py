@@ -1,0 +1,1 @@
+"""The private tmux server that holds the roles' panes."""
