@@ -1,0 +1,117 @@
+"""The tmux program: whether it will do, and one-off commands with a deadline."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forge_tui.errors import ForgeError
+
+if TYPE_CHECKING:
+    import libtmux
+
+DEADLINE = 15.0
+_OLDEST = (3, 2)  # The first with flow control for control clients.
+_INSTALLERS = {
+    "apt-get": "apt-get install -y tmux",
+    "dnf": "dnf install -y tmux",
+    "pacman": "pacman -S tmux",
+    "zypper": "zypper install -y tmux",
+    "apk": "apk add tmux",
+}
+_importing = threading.Lock()
+
+
+class TmuxError(ForgeError):
+    """tmux refused a command, went away or did not answer in time."""
+
+
+def tmux_problem() -> str | None:
+    """Why this machine's tmux will not do, and how to get one that does. None when all is well."""
+    try:
+        path = tmux_path()
+        said = subprocess.run(
+            [path, "-V"], stdin=subprocess.DEVNULL, capture_output=True, timeout=DEADLINE
+        ).stdout.decode(errors="replace")
+    except TmuxError as error:
+        return str(error)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"tmux does not run ({error}). Install it again: {_install_command()}"
+    if not said.startswith("tmux"):
+        return f"{path} does not report a tmux version. Install tmux: {_install_command()}"
+    version = re.search(r"(\d+)\.(\d+)", said)
+    if version and (int(version[1]), int(version[2])) < _OLDEST:
+        return f"{said.strip()} is too old; forge-tui needs 3.2 or later. Upgrade it: {_install_command()}"
+    return None
+
+
+def tmux_path() -> str:
+    if path := shutil.which("tmux"):
+        return str(Path(path).absolute())
+    raise TmuxError(f"tmux is not installed, and every role runs in it. Install it: {_install_command()}")
+
+
+def _install_command() -> str:
+    if sys.platform != "darwin":
+        for program, command in _INSTALLERS.items():
+            if shutil.which(program):
+                return command if os.getuid() == 0 else f"sudo {command}"
+    return "brew install tmux"
+
+
+def bare_environment() -> dict[str, str]:
+    """Enough for tmux itself, and none of the operator's secrets."""
+    kept = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LOCPATH", "TERMINFO", "TERMINFO_DIRS", "LD_LIBRARY_PATH")
+    return {"SHELL": "/bin/sh", **{name: os.environ[name] for name in kept if name in os.environ}}
+
+
+def run(socket: Path, *arguments: str) -> list[str]:
+    """Run a command through libtmux, which has no deadline of its own, and return its lines."""
+    tmux_path()
+    server = _libtmux_server(socket)
+    answer: Future[tuple[int, list[str], list[str]]] = Future()
+
+    def call() -> None:
+        try:
+            done = server.cmd(*arguments)
+            answer.set_result((done.returncode, done.stdout, done.stderr))
+        except Exception as error:
+            answer.set_exception(TmuxError(f"tmux {arguments[0]} could not run: {error!r}."))
+
+    threading.Thread(target=call, name="tmux-command", daemon=True).start()
+    try:
+        code, lines, complaints = answer.result(DEADLINE)
+    except TimeoutError:
+        _end_child([f"-S{socket}", *arguments])
+        raise no_answer(socket) from None
+    if code:
+        raise TmuxError(f"tmux {arguments[0]} failed: {' '.join(complaints)}.")
+    return lines
+
+
+def no_answer(socket: Path) -> TmuxError:
+    return TmuxError(f"The tmux server at {socket} does not answer. If that lasts, run `forge-tui stop`.")
+
+
+def _libtmux_server(socket: Path) -> "libtmux.Server":
+    # libtmux reads sys.stdout.encoding on import, and a running Textual app's stdout has none.
+    with _importing, contextlib.ExitStack() as stack:
+        if "libtmux" not in sys.modules and not hasattr(sys.stdout, "encoding"):
+            stack.enter_context(contextlib.redirect_stdout(sys.__stdout__))
+        import libtmux
+    return libtmux.Server(socket_path=str(socket))
+
+
+def _end_child(arguments: list[str]) -> None:
+    import psutil
+
+    for child in psutil.Process().children():
+        with contextlib.suppress(psutil.Error):
+            if child.cmdline()[1:] == arguments:
+                child.kill()

@@ -1,0 +1,167 @@
+"""The private tmux server: one session, with one window per role."""
+
+import contextlib
+import hashlib
+import marshal
+import os
+import signal
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_tui import files, process
+from forge_tui.tmux import binary, settings, sockets
+from forge_tui.tmux.binary import TmuxError, tmux_problem
+from forge_tui.tmux.settings import SESSION
+
+__all__ = ["Server", "TmuxError", "tmux_problem"]
+
+_LONGEST_SOCKET = 103  # macOS; Linux allows 107.
+
+
+@dataclass(frozen=True)
+class _Window:
+    id: str
+    index: int
+    size: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Server:
+    """Safe to use from any thread or process. Methods raise `TmuxError` rather than hang."""
+
+    socket: Path
+
+    @classmethod
+    def for_project(cls, state_dir: Path) -> "Server":
+        """The same server from every shell, so the path owes nothing to the environment."""
+        folder = Path(f"/tmp/forge-tui-{os.getuid()}")
+        sockets.ensure_private(folder)
+        return cls(folder / hashlib.sha256(os.fsencode(state_dir.resolve())).hexdigest()[:16])
+
+    def is_running(self) -> bool:
+        return sockets.listener(self.socket) is not None
+
+    def start(self) -> None:
+        """Start the server unless it runs already."""
+        self._prepare()
+        with sockets.locked(self.socket):
+            self._start()
+
+    def launch(self, name: str, command: process.Command, folder: Path) -> int:
+        """Run `command` as the process of role `name`'s pane, and return its pid.
+
+        Starts the server if need be. An earlier window of that name is replaced, with a new pane id and
+        the same size; its process only gets a hang-up. `folder` holds the command for a moment.
+        """
+        env = {key: value for key, value in command.env.items() if key not in ("TMUX", "TMUX_PANE")}
+        order = (list(command.argv), str(command.cwd.absolute()), env | settings.terminal_variables())
+        file = folder.absolute() / f"launch-{os.urandom(6).hex()}"
+        self._prepare()
+        with sockets.locked(self.socket):
+            self._start()
+            windows = self._windows()
+            old = windows.get(settings.window_name(name))
+            index = old.index if old else max((window.index for window in windows.values()), default=0) + 1
+            width, height = old.size if old else settings.DEFAULT_SIZE
+            target = f"={SESSION}:{index}"
+            try:
+                files.write_atomically(file, marshal.dumps(order), 0o600)
+            except OSError as error:
+                raise TmuxError(f"Cannot launch {name}: {folder}: {error.strerror}.") from error
+            try:
+                lines = self._run(
+                    *("new-window", "-dkP", "-F#{pane_pid}", "-c/", "-t", target),
+                    *("-n", settings.window_name(name)),
+                    *(sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(file)),
+                    *(";", "resize-window", "-t", target, "-x", str(width), "-y", str(height)),
+                )
+            except TmuxError:
+                file.unlink(missing_ok=True)
+                raise
+        return int(lines[0])
+
+    def remove(self, name: str) -> None:
+        """Close a role's window, if it has one. Its process only gets a hang-up."""
+        if self.is_running():
+            with sockets.locked(self.socket):
+                if window := self._windows().get(settings.window_name(name)):
+                    self._run("kill-window", "-t", window.id)
+
+    def stop(self) -> None:
+        """Return once the server is gone, even if it hangs or a stalled client holds it up."""
+        if not self.socket.parent.is_dir():
+            return
+        with sockets.locked(self.socket):
+            pid = sockets.listener(self.socket)
+            if pid is not None:
+                self._end(pid)
+            self.socket.unlink(missing_ok=True)
+
+    def attach_argv(self, name: str) -> list[str]:
+        """The command for a real attach to a role's window, which then follows that terminal's size."""
+        window = self._windows().get(settings.window_name(name)) if self.is_running() else None
+        if window is None:
+            raise TmuxError(f'Role "{name}" has no pane to attach to. Start the role first.')
+        colour = ["-T", "RGB"] if os.environ.get("COLORTERM") in ("truecolor", "24bit") else []
+        # A session of its own in the group, so that two people can look at different roles.
+        view = f"view-{os.urandom(4).hex()}"
+        return [
+            *("env", "-u", "TMUX", binary.tmux_path(), "-u", "-N", *colour, "-S", str(self.socket)),
+            *("new-session", "-s", view, "-t", SESSION, "-c/"),
+            *(";", "set-option", "-t", f"={view}:", "destroy-unattached", "on"),
+            *(";", "select-window", "-t", f"={view}:{window.id}"),
+            *(";", "set-option", "-w", "-t", f"={view}:{window.id}", "window-size", "latest"),
+        ]
+
+    def _prepare(self) -> None:
+        if len(os.fsencode(self.socket)) > _LONGEST_SOCKET:
+            raise TmuxError(f"{self.socket} is too long for a socket. Use at most {_LONGEST_SOCKET} bytes.")
+        if not self.socket.parent.is_dir():
+            sockets.ensure_private(self.socket.parent)
+
+    def _start(self) -> None:
+        if self.is_running():
+            return
+        config = Path(f"{self.socket}.conf")
+        argv = (
+            *(binary.tmux_path(), "-u", "-S", str(self.socket), "-f", str(config)),
+            *("new-session", "-d", "-s", SESSION, "-n", settings.KEEPER, "/bin/sh", "-c", ":"),
+        )
+        self.socket.unlink(missing_ok=True)
+        files.write_atomically(config, settings.CONFIG, 0o600)
+        try:
+            # Not through libtmux: the server would keep our environment and working directory.
+            outcome = process.run(
+                process.Command(argv, Path("/"), binary.bare_environment()), binary.DEADLINE
+            )
+        finally:
+            config.unlink(missing_ok=True)
+        if outcome.code or not self.is_running():
+            reason = tmux_problem() or outcome.output.strip() or "it did not answer"
+            raise TmuxError(f"tmux did not start at {self.socket}: {reason}")
+
+    def _end(self, pid: int) -> None:
+        if not pid:
+            self._run("kill-server")
+            return
+        born = process.birth(pid)
+        # kill-server is this same SIGTERM, but needs a server that answers.
+        for number, patience in ((signal.SIGTERM, 1.0), (signal.SIGKILL, binary.DEADLINE)):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+            deadline = time.monotonic() + patience
+            while time.monotonic() < deadline:
+                if born is None or process.birth(pid) != born:
+                    return
+                time.sleep(0.005)
+        raise TmuxError(f"The tmux server, process {pid}, did not end. End it by hand.")
+
+    def _windows(self) -> dict[str, _Window]:
+        shape = "#{window_id} #{window_index} #{window_width} #{window_height} #{window_name}"
+        rows = (line.split(" ", 4) for line in self._run("list-windows", "-t", f"={SESSION}", "-F", shape))
+        return {name: _Window(id, int(index), (int(x), int(y))) for id, index, x, y, name in rows}
+
+    def _run(self, *arguments: str) -> list[str]:
+        return binary.run(self.socket, *arguments)

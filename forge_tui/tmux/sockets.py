@@ -1,0 +1,71 @@
+"""The server's socket: a safe place for it, who listens on it, and a lock beside it."""
+
+import contextlib
+import fcntl
+import os
+import socket
+import stat
+import struct
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_tui.tmux import binary
+from forge_tui.tmux.binary import TmuxError
+
+
+def ensure_private(folder: Path) -> None:
+    """Whoever can reach the socket can run commands as this user, and /tmp is open to all."""
+    try:
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir(mode=0o700)
+        found = folder.lstat()
+    except OSError as error:
+        raise TmuxError(f"Cannot make {folder} for the tmux socket: {error.strerror}.") from error
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise TmuxError(f"{folder} is not a folder of yours, so it cannot hold the tmux socket. Remove it.")
+    if found.st_mode & 0o077:
+        raise TmuxError(f"{folder} is open to other users. Run: chmod 700 {folder}")
+
+
+def listener(path: Path) -> int | None:
+    """The listening process, asked of the kernel so that a hung server is found too; 0 if it is unknown."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(1)
+        try:
+            probe.connect(str(path))
+        except (BlockingIOError, TimeoutError):
+            return 0
+        except OSError:
+            return None
+        try:
+            if sys.platform == "linux":
+                peer = probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            else:
+                peer = probe.getsockopt(0, 2, 4)  # SOL_LOCAL, LOCAL_PEERPID
+        except OSError:
+            return 0
+        return int(struct.unpack_from("i", peer)[0])
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Exclude other threads and processes from changing the server at `path`. Leaves no file behind."""
+    guard = Path(f"{path}.guard")  # tmux itself uses ".lock".
+    deadline = time.monotonic() + 3 * binary.DEADLINE
+    while time.monotonic() < deadline:
+        with guard.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                held = os.path.samestat(os.fstat(file.fileno()), guard.stat())
+            except (BlockingIOError, FileNotFoundError):
+                held = False
+            if held:
+                try:
+                    yield
+                finally:
+                    guard.unlink(missing_ok=True)
+                return
+        time.sleep(0.005)
+    raise binary.no_answer(path)
