@@ -6,12 +6,16 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from forge_tui import process
 from forge_tui.config.table import Table
 from forge_tui.pipeline.result import Result
 from forge_tui.repo.git import Git
+from forge_tui.text import one_line, tail
+
+if TYPE_CHECKING:
+    from forge_tui.checks.changes import Changes
 
 
 class CannotMeasure(Exception):
@@ -45,6 +49,8 @@ class Context:
     started: Callable[[process.Command, int], None] = lambda _command, _pid: None
     shared: dict[Any, Any] = field(default_factory=dict)
     """Measurements that several checks of one run need, such as coverage."""
+    project_root: Path | None = None
+    """The operator's checkout, where a `.venv` or `node_modules` may be borrowed: `$FORGE_ROOT`."""
 
     @property
     def git(self) -> Git:
@@ -60,7 +66,10 @@ class Context:
         logged: bool = True,
     ) -> process.Outcome:
         """Run a command line from the operator's config. Never put an agent's text in `line`."""
-        command = process.project_command(["sh", "-c", line], cwd or self.root, {**os.environ, **(env or {})})
+        # Python trusts a .pyc whose source has the same size and second, and checks rewrite sources.
+        ours = {"FORGE_ROOT": str(self.project_root or self.root), "PYTHONDONTWRITEBYTECODE": "1"}
+        environment = {**os.environ, **ours, **(env or {})}
+        command = process.project_command(["sh", "-c", line], cwd or self.root, environment)
         if logged:
             self.note(f"$ {line}")
         outcome = process.run(
@@ -83,3 +92,27 @@ class Check(Protocol):
     """A check's constructor takes `(name, table)`, reads every key and raises `ConfigError`."""
 
     def measure(self, context: Context) -> Result: ...
+
+
+@runtime_checkable
+class Screened(Protocol):
+    """A check that can tell, before any checkout is made, that it has nothing to do."""
+
+    def screen(self, settings: Mapping[str, Table], changes: "Changes") -> None:
+        """Raise `NotApplicable` when it is not configured or nothing in its scope changed."""
+
+
+def not_configured(name: str, keys: str) -> NotApplicable:
+    return NotApplicable(f"not configured: set {keys} in [checks.{name}]")
+
+
+def read_timeout(table: Table) -> float:
+    return table.number("timeout", 900, least=0.1)
+
+
+def require_ran(outcome: process.Outcome, timeout: float) -> None:
+    """A command that was cut short, or whose program is missing, gave no verdict."""
+    if outcome.timed_out:
+        raise CannotMeasure(f"timed out after {timeout:g} s; raise `timeout` if it needs longer")
+    if outcome.code in (126, 127):
+        raise CannotMeasure(f"could not run: {one_line(tail(outcome.output, 1), 160) or 'program not found'}")

@@ -1,0 +1,43 @@
+"""The kinds of check, and how a `[checks.NAME]` table becomes one."""
+
+import importlib
+from collections.abc import Mapping
+
+from forge_tui.checks.context import Check
+from forge_tui.config.table import Table
+from forge_tui.errors import suggest
+
+_KINDS = {
+    "command": "command.CommandCheck",
+    "coverage": "coverage.CoverageCheck",
+    "crap": "crap.Crap",
+    "dry": "dry.Dry",
+    "gherkin": "gherkin.Gherkin",
+    "gherkin-mutation": "mutation.gherkin.GherkinMutation",
+    "imports": "imports.Imports",
+    "mutation": "mutation.check.Mutation",
+    "mutation-sites": "mutation.sites.MutationSites",
+    "red-green": "red_green.RedGreen",
+    "sections": "sections.Sections",
+}
+BUILT_IN = tuple(kind for kind in _KINDS if kind != "command")
+
+
+def kind_of(name: str, table: Table) -> str:
+    kind = table.word("kind", name if name in BUILT_IN else "command")
+    if kind not in _KINDS:
+        raise table.error("kind", f'"{kind}" is not a kind of check{table.where}. {suggest(kind, _KINDS)}')
+    return kind
+
+
+def build(name: str, table: Table) -> Check:
+    """Raises `ConfigError` for a bad key or value. A table that lacks its command is valid, and skipped."""
+    module, _, attribute = _KINDS[kind_of(name, table)].rpartition(".")
+    check: Check = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)(name, table)
+    return check
+
+
+def command_lines(settings: Mapping[str, Table]) -> list[str]:
+    """Every shell line that these settings would run. Each stands under a key named `run`."""
+    tables = [part for table in settings.values() for part in (table, table.table("coverage"))]
+    return list(dict.fromkeys(line for table in tables if (line := table.word("run"))))

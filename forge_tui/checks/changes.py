@@ -1,0 +1,153 @@
+"""What a task changed, and which of it is source code."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from forge_tui.checks.context import Context, NotApplicable
+from forge_tui.config.table import Table
+from forge_tui.pipeline.globs import matches
+from forge_tui.repo.git import Git
+
+
+class Language(StrEnum):
+    PYTHON = "python"
+    GO = "go"
+    JAVASCRIPT = "javascript"
+    TYPESCRIPT = "typescript"
+    TSX = "tsx"
+
+
+_SUFFIXES = {
+    ".py": Language.PYTHON,
+    ".go": Language.GO,
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), Language.JAVASCRIPT),
+    **dict.fromkeys((".ts", ".mts", ".cts"), Language.TYPESCRIPT),
+    ".tsx": Language.TSX,
+}
+_TEST = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|__snapshots__|testdata|e2e|features/(steps|step_definitions|support))/"
+    r"|(^|/)(test_[^/]*|[^/]*_test|tests?|conftest)\.py$|_test\.go$|^features/environment\.py$"
+    r"|(^|/)(test(-[^/]*)?|[^/]*[._-]test|[^/]*\.spec)\.[cm]?[jt]sx?$|^spec/.*\.[cm]?[jt]sx?$"
+)
+_FOREIGN = re.compile(
+    r"(^|/)(node_modules|vendor|third_party|\.[^/]+)/|^(dist|build)/"
+    r"|\.min\.js$|\.d\.[cm]?ts$|\.pb\.go$|_pb2(_grpc)?\.py$"
+)
+_TOOLING = re.compile(r"^(setup|noxfile|docs/conf)\.py$|(^|/)(\.[^/]*|[^/]*\.config\.[cm]?[jt]s)$")
+_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+def language(path: str) -> Language | None:
+    return _SUFFIXES.get(PurePosixPath(path).suffix)
+
+
+def is_test(path: str) -> bool:
+    """A test, or a file that only tests use."""
+    return bool(_TEST.search(path)) and not _FOREIGN.search(path)
+
+
+def is_source(path: str) -> bool:
+    """The project's own code in a known language: not a test, a tool's config, vendored or generated."""
+    return language(path) is not None and not any(p.search(path) for p in (_TEST, _FOREIGN, _TOOLING))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The `paths` and `exclude` keys of a check."""
+
+    KEYS = ("paths", "exclude")
+
+    paths: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, table: Table, default: Iterable[str] = ()) -> "Scope":
+        return cls(table.words("paths", default), table.words("exclude"))
+
+    def covers(self, path: str) -> bool:
+        return (not self.paths or matches(path, self.paths)) and not matches(path, self.exclude)
+
+    def sources(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if is_source(path) and self.covers(path)]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The difference between two commits, from git objects alone. With no base, everything is new."""
+
+    git: Git
+    base: str | None
+    commit: str
+    _hunks: dict[str, list[tuple[int, int]]] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, context: Context) -> "Changes":
+        found: Changes = context.shared.setdefault(cls, cls(context.git, context.base, context.commit))
+        return found
+
+    @cached_property
+    def tracked(self) -> tuple[str, ...]:
+        """Every regular file of the commit: no symlink and no submodule."""
+        entries = self.git.paths("ls-tree", "-r", "-z", self.commit)
+        return tuple(entry.split("\t", 1)[1] for entry in entries if entry.startswith("100"))
+
+    @cached_property
+    def touched(self) -> tuple[str, ...]:
+        """Every path that differs, deleted ones too."""
+        return self.tracked if self.base is None else tuple(self.git.changed(self.base, self.commit))
+
+    @cached_property
+    def origins(self) -> Mapping[str, str | None]:
+        """Each added, edited or moved file, and its path in the base if it had one."""
+        if self.base is None:
+            return dict.fromkeys(self.tracked)
+        words = iter(self.git.paths("diff-tree", "-r", "-z", "--name-status", "-M", self.base, self.commit))
+        regular, found = set(self.tracked), {}
+        for status in words:
+            old = next(words)
+            new = next(words) if status.startswith("R") else old
+            if new in regular:
+                found[new] = None if status in ("A", "T") else old
+        return found
+
+    @property
+    def files(self) -> list[str]:
+        return list(self.origins)
+
+    def sources(self, scope: Scope) -> list[str]:
+        """The changed source files in scope; a check that has none does not apply."""
+        found = scope.sources(self.origins)
+        if not found:
+            raise NotApplicable(
+                "no source file in its scope changed"
+                if self.base
+                else "no Python, Go, JavaScript or TypeScript source is in its scope"
+            )
+        return found
+
+    def is_new(self, path: str, first: int, last: int | None = None) -> bool:
+        """Whether the task wrote any of these lines."""
+        last = first if last is None else last
+        return any(size and start <= last and first < start + size for start, size in self._edits(path))
+
+    def touches(self, path: str, first: int, last: int) -> bool:
+        """Whether the task wrote any of these lines, or removed some between them."""
+        removed = any(not size and first <= start < last for start, size in self._edits(path))
+        return removed or self.is_new(path, first, last)
+
+    def _edits(self, path: str) -> list[tuple[int, int]]:
+        """The first line and the size of each hunk. One of size 0 is a removal after that line."""
+        if path not in self.origins:
+            return []
+        if self.origins[path] is None:
+            return [(1, 2**31)]
+        if path not in self._hunks:
+            blobs = f"{self.base}:{self.origins[path]}", f"{self.commit}:{path}"
+            plain = "--no-ext-diff", "--no-textconv", "--text", "--inter-hunk-context=0"
+            diff = self.git.raw("diff", "-U0", "--histogram", "--ignore-cr-at-eol", *plain, *blobs, "--")
+            self._hunks[path] = [(int(start), int(size or 1)) for start, size in _HUNK.findall(diff)]
+        return self._hunks[path]
