@@ -1,0 +1,50 @@
+"""Batches: tasks that travel as one. The leader makes the moves, and the others mirror it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from forge_tui.pipeline.task import Join, Task
+
+
+def together(one: Task, other: Task) -> bool:
+    return (one.pack, one.stage, one.target) == (other.pack, other.stage, other.target)
+
+
+def joined(task: Task, batch: int, leader: Task) -> Task:
+    join = Join(batch, task.stage, task.base, task.commit, task.leader)
+    return replace(task, joins=(*task.joins, join), leader=None if task.id == leader.id else leader.id)
+
+
+def mirror(member: Task, leader: Task) -> Task:
+    return replace(
+        member,
+        phase=leader.phase,
+        stage=leader.stage,
+        turn=member.turn + 1,
+        reason=leader.reason,
+        paused=leader.paused,
+        base=leader.base,
+        commit=leader.commit,
+        landing=leader.landing,
+        entered=leader.entered,
+        ended=leader.ended,
+    )
+
+
+def parted(task: Task, others: Sequence[Join]) -> Task:
+    """The task as it stood before its work was first mixed with that of a task with these joins."""
+    shared = {join.batch for join in others}
+    at, join = next((n, join) for n, join in enumerate(task.joins) if join.batch in shared)
+    return replace(
+        task,
+        stage=join.stage,
+        base=join.base,
+        commit=join.commit,
+        leader=join.leader,
+        joins=task.joins[:at],
+        input=None,
+        worker=None,
+        writer=None,
+        merge_in=None,
+        failures=0,
+    )

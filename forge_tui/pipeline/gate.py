@@ -1,0 +1,50 @@
+"""A gate: a decision that only the operator makes, about one commit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from forge_tui.pipeline.task import Override
+
+QUESTION = "question"
+ESCALATION = "escalation"
+BUDGET = "budget"
+
+
+class GateState(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    VOID = "void"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    default: str = ""
+    choices: tuple[str, ...] = ()
+    multiline: bool = False
+
+
+@dataclass(frozen=True)
+class Gate:
+    kind: str
+    text: str
+    id: int = 0
+    task: int | None = None
+    stage: int | None = None
+    commit: str | None = None
+    role: str | None = None
+    fields: tuple[Field, ...] = ()
+    flags: tuple[str, ...] = ()
+    """Things to look at before approving, such as deleted tests."""
+    overrides: tuple[Override, ...] = ()
+    """The checks that approving lets through."""
+    back_to: int | None = None
+    """The stage that a rejection sends the task to."""
+    state: GateState = GateState.PENDING
+    answers: Mapping[str, str] = field(default_factory=dict)
+    comment: str = ""
+    opened: float = 0.0
+    closed: float | None = None

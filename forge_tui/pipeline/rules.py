@@ -1,0 +1,147 @@
+"""What happens to a task next. The one way forward is `advance`, one stage at a time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from forge_tui.pipeline import globs
+from forge_tui.pipeline.gate import ESCALATION, Field, Gate
+from forge_tui.pipeline.move import Letter, Move, advance, end, enter, hold, send_back, turned
+from forge_tui.pipeline.pack import OnNoChange, Pack
+from forge_tui.pipeline.result import Result
+from forge_tui.pipeline.task import Override, Phase, Task
+
+
+def start(task: Task, pack: Pack) -> Move:
+    return enter(task, pack, 0, Letter("(New Task)"))
+
+
+def taken(task: Task, base: str, commit: str) -> Task:
+    """The role took the task at `commit`. Rework keeps the input of the first attempt."""
+    first_input = task.input if task.worker == task.stage and task.input else commit
+    return replace(task, phase=Phase.WORKING, base=base, commit=commit, input=first_input, worker=task.stage)
+
+
+def substantial(changed: Sequence[str], ignored: Sequence[str]) -> bool:
+    return any(not globs.matches(path, ignored) for path in changed)
+
+
+def committed(task: Task, commit: str, *, wrote: bool, merged: bool) -> Task:
+    """A role's commit was accepted. `merged`: it holds the tip that conflicted, which is the base now."""
+    return replace(
+        task,
+        commit=commit,
+        attempts=task.attempts + 1,
+        writer=task.stage if wrote else task.writer,
+        base=task.merge_in if merged else task.base,
+        input=commit if merged else task.input,
+        merge_in=None,
+    )
+
+
+def handed(task: Task, pack: Pack, changed: Sequence[str]) -> Move:
+    stage = pack.stages[task.stage]
+    if stage.on_no_change is OnNoChange.CLOSE and not substantial(changed, stage.no_change_paths):
+        return end(task, Phase.DONE, f"closed, because {stage.name} changed nothing; nothing landed")
+    return Move(turned(task, Phase.CHECKING))
+
+
+def blocking(task: Task, results: Sequence[Result]) -> list[Result]:
+    """Results that stop the task. An override covers its commit, or a failure that the base has too."""
+
+    def excused(result: Result) -> bool:
+        return any(
+            given.check == result.name
+            and (given.commit == task.commit or (given.preexisting and result.preexisting))
+            for given in task.overrides
+        )
+
+    return [result for result in results if result.blocks and not excused(result)]
+
+
+def checks_passed(task: Task, pack: Pack) -> Move:
+    # A role's pass does not end a run of failures at a later stage that keeps sending the task back.
+    stage = pack.stages[task.stage]
+    streak_here = task.facts.get("failing_stage", str(task.stage)) == str(task.stage)
+    note = "" if not stage.is_role else f"{stage.name} handed over {task.commit}."
+    return advance(replace(task, failures=0) if streak_here else task, pack, note)
+
+
+def checks_failed(task: Task, pack: Pack, failed: Sequence[Result], report: str) -> Move:
+    stage = pack.stages[task.stage]
+    author = task.stage if stage.is_role else last_writer(task, pack)
+    inherited = all(result.preexisting for result in failed)
+    if not inherited:
+        task = replace(
+            task, failures=task.failures + 1, facts={**task.facts, "failing_stage": str(task.stage)}
+        )
+    if not inherited and task.failures < stage.max_failures and author is not None:
+        return send_back(task, pack, author, "(Checks)", report)
+    names = ", ".join(result.name for result in failed)
+    cause = "fails on the base too" if inherited else f"failed {task.failures} times in a row"
+    overrides = tuple(Override(result.name, task.commit, "", result.preexisting) for result in failed)
+    return escalate(task, f"{names} {cause}\n\n{report}", author, overrides)
+
+
+def returned(task: Task, pack: Pack, index: int, findings: str) -> Move:
+    stage, task = pack.stages[task.stage], replace(task, returns=task.returns + 1)
+    if task.returns < stage.max_returns:
+        return send_back(task, pack, index, stage.name, f"{stage.name} returned this task:\n\n{findings}")
+    return escalate(task, f"{stage.name} returned it {task.returns} times\n\n{findings}", index)
+
+
+def conflicted(task: Task, pack: Pack, tip: str, paths: Sequence[str]) -> Move:
+    text = (
+        f"This task conflicts with {task.target} ({tip}) in: {', '.join(paths)}.\n"
+        "That merge is under way in your worktree. Resolve the conflicts, commit, and hand off."
+    )
+    author = last_writer(task, pack)
+    if author is None:
+        return end(task, Phase.FAILED, f"it conflicts with {task.target}, and no role can resolve that")
+    return send_back(replace(task, merge_in=tip), pack, author, "(Landing)", text)
+
+
+def last_writer(task: Task, pack: Pack) -> int | None:
+    wrote_earlier = task.writer is not None and task.writer < task.stage
+    return task.writer if wrote_earlier else pack.author_before(task.stage)
+
+
+def escalate(task: Task, text: str, back_to: int | None, overrides: tuple[Override, ...] = ()) -> Move:
+    fields = (
+        Field("decision", "Let it through, or end the task as failed", "override", ("override", "fail")),
+        Field("reason", "Reason, for the audit log", "accepted by the operator"),
+    )
+    return hold(task, Gate(ESCALATION, text, fields=fields, overrides=overrides, back_to=back_to))
+
+
+def approved(task: Task, pack: Pack, gate: Gate, answers: Mapping[str, str], comment: str) -> Move:
+    if gate.kind != ESCALATION:
+        facts = {**task.facts, **{f"{gate.kind}.{key}": value for key, value in answers.items()}}
+        note = f"The operator approved the {gate.kind} at {gate.commit}.\n{comment}".strip()
+        return advance(replace(task, facts=facts), pack, note)
+    if answers["decision"] == "fail":
+        return end(task, Phase.FAILED, f"given up by the operator: {gate.text.splitlines()[0]}")
+    given = tuple(replace(override, reason=answers["reason"]) for override in gate.overrides)
+    return recheck(replace(task, overrides=task.overrides + given, failures=0, returns=0), pack)
+
+
+def recheck(task: Task, pack: Pack) -> Move:
+    """Judge the same commit again, from an escalation."""
+    return Move(turned(task, Phase.CHECKING if pack.stages[task.stage].is_role else Phase.ACTING))
+
+
+def rejected(task: Task, pack: Pack, gate: Gate, comment: str) -> Move:
+    if gate.back_to is None:
+        return end(task, Phase.CANCELLED, f"the operator refused the {gate.kind}: {comment}")
+    text = f"The operator asks for changes to {gate.commit}:\n\n{comment}"
+    if gate.kind == ESCALATION:
+        text += f"\n\nIt reached the operator because {gate.text}"
+    return send_back(replace(task, failures=0, returns=0), pack, gate.back_to, "(Operator)", text)
+
+
+def retried(task: Task, pack: Pack) -> Move:
+    """Bring back a task that failed or was cancelled, at the last role that had it."""
+    task = replace(task, failures=0, returns=0, ended=None)
+    if task.worker is None:
+        return start(task, pack)
+    index = min(task.worker, task.stage)
+    return send_back(task, pack, index, "(Operator)", "The operator asks for another try.")

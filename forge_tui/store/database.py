@@ -1,0 +1,101 @@
+"""The connection, its transactions and the format's version."""
+
+import contextlib
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from forge_tui.errors import ConfigError
+from forge_tui.locks import locked
+
+FORMAT = 1
+
+
+class Database:
+    """One SQLite file, with a connection for each thread that uses it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "forge.db"
+        self.bell = folder / "bell"
+        """A folder that is touched after each change, for other processes to watch."""
+        self.listeners: list[Callable[[], None]] = []
+        self._local = threading.local()
+        self._writer = threading.RLock()
+        folder.mkdir(mode=0o700, exist_ok=True)
+        self.bell.mkdir(exist_ok=True)
+        try:
+            self._prepare()
+        except sqlite3.DatabaseError as error:
+            raise ConfigError(
+                f"{self.path} cannot be opened: {error}. Restore it, or move it aside to start afresh; "
+                "commits are safe on the forge/ branches."
+            ) from error
+
+    def _prepare(self) -> None:
+        if not self._format():
+            with locked(self.path.with_suffix(".lock")):
+                if not self._format():
+                    scripts = sorted((Path(__file__).parent / "schema").glob("*.sql"))
+                    schema = "".join(script.read_text() for script in scripts)
+                    self.execute("PRAGMA journal_mode = WAL")
+                    self._connection.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+        if (found := self._format()) > FORMAT:
+            raise ConfigError(
+                f"{self.path} has format {found}, which is newer than this release reads ({FORMAT}). "
+                "Upgrade forge-tui."
+            )
+
+    def _format(self) -> int:
+        return int(self.execute("PRAGMA user_version").fetchone()[0])
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
+        if connection is None:
+            connection = self._local.connection = sqlite3.connect(self.path, timeout=30, isolation_level=None)
+        return connection
+
+    def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
+        return self._connection.execute(sql, parameters)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. One that opens inside another is part of it."""
+        connection = self._connection
+        if connection.in_transaction:
+            yield
+            return
+        # Threads queue on the lock, which is quicker than SQLite's own sleep-and-retry.
+        with self._writer:
+            before = connection.total_changes
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                connection.execute("COMMIT")
+            except BaseException:
+                connection.rollback()
+                raise
+        if connection.total_changes != before:
+            self._ring()
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """One consistent view for several queries. Do not write inside it."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+
+    def _ring(self) -> None:
+        for listener in self.listeners:
+            listener()
+        # Only a hint: watchers also scan on a timer.
+        with contextlib.suppress(OSError):
+            (self.bell / "ring").write_text(str(os.getpid()))

@@ -1,0 +1,56 @@
+"""Records that are the daemon's own book-keeping."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from forge_tui.pipeline.result import Result
+
+
+class EffectKind(StrEnum):
+    FILE_MAIL = "file_mail"
+    MOVE_BRANCH = "move_branch"
+    RESCUE = "rescue"
+    INTERRUPT = "interrupt"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Something that a committed change owes the outside world. Doing it twice is harmless."""
+
+    kind: EffectKind
+    subject: str
+    id: int = 0
+    attempts: int = 0
+    retry_at: float = 0.0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a helper prints and exits with. It is stored, so that a retried request gets it again."""
+
+    out: str = ""
+    err: str = ""
+    code: int = 0
+    role: str = ""
+    request: str = ""
+    id: int = 0
+
+
+@dataclass(frozen=True)
+class Measurement:
+    task: int
+    stage: str
+    commit: str
+    base: str | None
+    result: Result
+    time: float
+    id: int = 0
+
+
+@dataclass(frozen=True)
+class Child:
+    """A check or set-up process, so that the next daemon can end what a killed one left."""
+
+    pid: int
+    mark: str
+    id: int = 0

@@ -1,0 +1,117 @@
+"""Everything that the database holds, and the questions asked of it most."""
+
+import hashlib
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from forge_tui.masking import mask
+from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.letter import Assignment, Mail, in_order
+from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.seat import Seat
+from forge_tui.pipeline.task import Task
+from forge_tui.store import codec
+from forge_tui.store.audit import DAEMON, Audit
+from forge_tui.store.database import Database
+from forge_tui.store.records import Records
+from forge_tui.store.rows import Child, Effect, EffectKind, Measurement, Reply
+from forge_tui.text import clean
+
+
+class Store(Database):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.audit = Audit(self)
+        self.tasks = Records(self, "tasks", Task)
+        self.mail = Records(self, "mail", Mail)
+        self.assignments = Records(self, "assignments", Assignment)
+        self.gates = Records(self, "gates", Gate)
+        self.seats = Records(self, "seats", Seat)
+        self.alerts = Records(self, "alerts", Alert)
+        self.measurements = Records(self, "measurements", Measurement)
+        self.replies = Records(self, "replies", Reply)
+        self.effects = Records(self, "effects", Effect)
+        self.children = Records(self, "processes", Child)
+        self._packs: dict[int, Pack] = {}
+
+    def recall(self, key: str) -> str | None:
+        row = self.execute("SELECT value FROM meta WHERE key = ?", key).fetchone()
+        return str(row[0]) if row else None
+
+    def remember(self, key: str, value: str | None) -> None:
+        """Keep a small value by name; None forgets it."""
+        with self.transaction():
+            if value is None:
+                self.execute("DELETE FROM meta WHERE key = ?", key)
+            elif value != self.recall(key):
+                self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def snapshot(self, pack: Pack) -> int:
+        """Store a pack as it is now. Equal packs share an id."""
+        body = codec.dump(pack)
+        digest = hashlib.sha256(body.encode()).hexdigest()
+        with self.transaction():
+            self.execute("INSERT OR IGNORE INTO packs (digest, body) VALUES (?, ?)", digest, body)
+            return int(self.execute("SELECT id FROM packs WHERE digest = ?", digest).fetchone()[0])
+
+    def pack(self, task: Task) -> Pack:
+        if task.pack not in self._packs:
+            body = self.execute("SELECT body FROM packs WHERE id = ?", task.pack).fetchone()[0]
+            self._packs[task.pack] = codec.load(Pack, body)
+        return self._packs[task.pack]
+
+    def live_tasks(self) -> list[Task]:
+        return self.tasks.find("ended IS NULL")
+
+    def members(self, leader: Task) -> list[Task]:
+        """The other tasks of a batch."""
+        return self.tasks.find("leader = ?", leader.id)
+
+    def carrier(self, task: Task) -> Task:
+        """The task itself, or the leader of its batch."""
+        return task if task.leader is None else self.tasks.get(task.leader)
+
+    def pending_gates(self) -> list[Gate]:
+        return self.gates.find("state = 'pending'")
+
+    def queue(self, role: str) -> list[Mail]:
+        return in_order(self.mail.find("box = 'new' AND role = ?", role))
+
+    def assignment(self, role: str) -> Assignment | None:
+        """What the role holds, open or suspended."""
+        return self.assignments.last("closed IS NULL AND +role = ?", role)
+
+    def seat(self, role: str) -> Seat | None:
+        return self.seats.last("name = ?", role)
+
+    def owe(self, kind: EffectKind, subject: str | int) -> None:
+        self.effects.add(Effect(kind, str(subject)))
+
+    def open_alerts(self) -> list[Alert]:
+        return self.alerts.find("resolved IS NULL")
+
+    def alert(self, alert: Alert) -> None:
+        """Raise an alert, or bring the words of the open one for this incident up to date."""
+        alert = replace(alert, text=mask(clean(alert.text)), detail=mask(clean(alert.detail)))
+        with self.transaction():
+            if known := self._open_alert(alert.kind, alert.subject):
+                self.alerts.change(known.id, text=alert.text, detail=alert.detail)
+                return
+            stored = self.alerts.add(replace(alert, opened=time.time()))
+            task = self.tasks.last("name = ?", alert.task) if alert.task else None
+            self.audit.record(
+                "alert", DAEMON, alert.text, task, role=alert.role, alert=alert.kind, id=stored.id
+            )
+
+    def resolve(self, kind: str, subject: str) -> None:
+        if self._open_alert(kind, subject) is None:
+            return
+        with self.transaction():
+            if known := self._open_alert(kind, subject):
+                self.alerts.change(known.id, resolved=time.time())
+                self.audit.record("resolved", DAEMON, f"over: {known.text}", role=known.role, alert=kind)
+
+    def _open_alert(self, kind: str, subject: str) -> Alert | None:
+        return self.alerts.last("resolved IS NULL AND kind = ? AND subject = ?", kind, subject)
