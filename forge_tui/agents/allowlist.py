@@ -1,0 +1,29 @@
+"""The commands that a role may run without asking, as prefixes of simple commands."""
+
+import re
+from collections.abc import Iterable
+
+from forge_tui.pipeline.permissions import Permissions
+
+_HELPERS = ("forge-agent", "ready_for_next.sh", "swarm_handoff.sh", "done_with_current.sh")
+_GIT_READERS = ("status", "diff", "log", "show", "blame", "grep", "ls-files", "rev-parse", "merge-base")
+_SIMPLE_COMMAND = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|()\n])+""")
+_REDIRECTION = re.compile(r"\s+\d?(?:>>?|<)&?\s*[^\s'\"]+$")
+
+
+def allowed_commands(permissions: Permissions, lines: Iterable[str]) -> tuple[str, ...]:
+    """Helpers never ask, in any mode: a role that cannot take its mail cannot work."""
+    if permissions in (Permissions.ASK, Permissions.BYPASS):
+        return _HELPERS
+    git = ("git",) if permissions is Permissions.ALLOWLIST else tuple(f"git {verb}" for verb in _GIT_READERS)
+    return tuple(dict.fromkeys((*_HELPERS, *git, *(part for line in lines for part in _parts(line)))))
+
+
+def _parts(line: str) -> Iterable[str]:
+    """The CLIs judge each side of `&&`, `;` and `|` by itself."""
+    for part in _SIMPLE_COMMAND.findall(line):
+        command = part.strip()
+        while _REDIRECTION.search(command):
+            command = _REDIRECTION.sub("", command)
+        if command := command.removesuffix(" *"):
+            yield command

@@ -1,0 +1,173 @@
+"""How to launch and read one agent CLI. A backend is data: bundled TOML, or `[agents.NAME]`."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from forge_tui.agents.definition import Definition, Patterns
+from forge_tui.agents.records import Records, read_records
+from forge_tui.config.table import Table
+from forge_tui.errors import suggest
+from forge_tui.pipeline.permissions import Permissions
+
+FORMAT = 1
+_LAYER_KEYS = ("args", "env", "files")
+_CONDITIONS = (*(mode.value for mode in Permissions), "memory", "command", "tool")
+_SIGN_KEYS = (
+    *("idle", "working", "blocked", "limited", "footer"),
+    *("input_box", "placeholder", "working_title", "blocked_title"),
+)
+_KEYS = (
+    *("format", "extends", "tested", "command", "model", "new_session", "resume", "when"),
+    *("pass_env", "billing_variables", "interrupt_keys", "newline", "submit_delay", "stop_hook"),
+    *("home", "record", "status_file", "session_field", "usage"),
+    *_LAYER_KEYS,
+    *_SIGN_KEYS,
+)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What one condition adds to a launch. A table in `env` or `files` is written as JSON or TOML."""
+
+    args: tuple[str, ...]
+    env: Mapping[str, Any]
+    files: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What each state looks like on the screen and in the pane's title."""
+
+    idle: Patterns
+    working: Patterns
+    blocked: Patterns
+    limited: Patterns
+    footer: Patterns
+    input_box: Patterns
+    placeholder: Patterns
+    working_title: Patterns
+    blocked_title: Patterns
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    command: tuple[str, ...]
+    tested: bool
+    bundled: bool
+    """It is a bundled CLI, or extends one."""
+    model: tuple[str, ...]
+    new_session: tuple[str, ...]
+    resume: tuple[str, ...]
+    always: Layer
+    when: Mapping[str, Layer]
+    pass_env: tuple[str, ...]
+    billing_variables: tuple[str, ...]
+    interrupt_keys: tuple[str, ...]
+    newline: bytes
+    submit_delay: float
+    has_stop_hook: bool
+    has_mcp: bool
+    session_field: tuple[str, ...]
+    signs: Signs
+    records: Records
+
+    @property
+    def program(self) -> str:
+        return self.command[0]
+
+
+def load_backends(custom: Mapping[str, Table]) -> dict[str, Backend]:
+    """The bundled backends and the `[agents.NAME]` tables, by name."""
+    return {name: _read(name, _stack(name, custom)) for name in {**_bundled(), **custom}}
+
+
+@functools.cache
+def _bundled() -> dict[str, Table]:
+    paths = sorted(Path(__file__).with_name("backends").glob("*.toml"))
+    return {path.stem: Table.read(path, f"backends/{path.name}") for path in paths}
+
+
+def _stack(name: str, custom: Mapping[str, Table], seen: tuple[str, ...] = ()) -> tuple[Table, ...]:
+    bundled = _bundled()
+    if name not in custom:
+        return (bundled[name],)
+    table = custom[name]
+    parent = table.word("extends", name)
+    if parent == name and name in bundled:
+        return (table, bundled[name])
+    if "extends" not in table:
+        return (table,)
+    if parent in (*seen, name):
+        raise table.error("extends", f'"extends" goes in a circle: {" → ".join((*seen, name, parent))}.')
+    if parent not in custom and parent not in bundled:
+        hint = suggest(parent, {*bundled, *custom} - {name})
+        raise table.error("extends", f'there is no agent "{parent}" to extend{table.where}. {hint}')
+    return (table, *_stack(parent, custom, (*seen, name)))
+
+
+def _read(name: str, tables: tuple[Table, ...]) -> Backend:
+    data = Definition(tables)
+    data["format"].format(FORMAT)
+    data.only(_KEYS)
+    bundled = any(tables[-1] is table for table in _bundled().values())
+    when = data.section("when")
+    when.only(_CONDITIONS)
+    for condition in _CONDITIONS:
+        when.section(condition).only(_LAYER_KEYS)
+    return Backend(
+        name=name,
+        command=_command(data),
+        tested=data.flag("tested"),
+        bundled=bundled,
+        model=data.texts("model"),
+        new_session=data.texts("new_session"),
+        resume=data.texts("resume"),
+        always=_layer(data),
+        when={condition: _layer(when.section(condition)) for condition in _CONDITIONS},
+        pass_env=tuple(name for table in tables for name in table.words("pass_env")),
+        billing_variables=data.texts("billing_variables"),
+        interrupt_keys=data.texts("interrupt_keys", ["Escape" if bundled else "C-c"]),
+        newline=data.text("newline", "\n").encode(),
+        submit_delay=data["submit_delay"].number("submit_delay", 0.3 if bundled else 0.05, most=10),
+        has_stop_hook=data.flag("stop_hook"),
+        has_mcp="memory" in when,
+        session_field=data.one_or_more("session_field", ["session_id"]),
+        signs=_signs(data),
+        records=read_records(data),
+    )
+
+
+def _command(data: Definition) -> tuple[str, ...]:
+    table = data["command"]
+    table.require("command")
+    command = table.texts("command")
+    if not command or not command[0].strip():
+        raise table.error("command", f'"command"{table.where} names no program. Write it as ["my-agent"].')
+    return command
+
+
+def _signs(data: Definition) -> Signs:
+    signs = Signs(**{key: data.patterns(key) for key in _SIGN_KEYS})
+    table = data["input_box"]
+    if any("text" not in pattern.groupindex for pattern in signs.input_box):
+        raise table.error("input_box", f'"input_box"{table.where} needs a group (?P<text>...).')
+    if not signs.idle and not signs.input_box:
+        table = data["idle"]
+        problem = f"\"idle\" is missing{table.where}. Add the pattern of its empty prompt, such as '^>$'."
+        raise table.error(None, problem)
+    return signs
+
+
+def _layer(data: Definition) -> Layer:
+    for key in ("env", "files"):
+        section = data.section(key)
+        for name, value in data.entries(key).items():
+            if not isinstance(value, Mapping):
+                section.text(name)
+    # Arguments add up, so that a flag of the user's never drops the hooks or the permissions.
+    args = tuple(arg for table in reversed(data.tables) for arg in table.texts("args"))
+    return Layer(args, data.entries("env"), data.entries("files"))

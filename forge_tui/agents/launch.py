@@ -1,0 +1,112 @@
+"""From a backend and a role to a command line, an environment and per-launch settings."""
+
+import json
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from forge_tui.agents.allowlist import allowed_commands
+from forge_tui.agents.backend import Backend, Layer
+from forge_tui.agents.environment import billing_warnings, inherit
+from forge_tui.agents.records import is_session
+from forge_tui.agents.settings import write_settings
+from forge_tui.agents.template import fill, fill_all, merge
+from forge_tui.config.table import read_text
+from forge_tui.pipeline.permissions import Permissions
+
+__all__ = ["Launch", "LaunchSpec", "billing_warnings", "prepare", "session_from_hook"]
+
+
+@dataclass(frozen=True)
+class LaunchSpec:
+    role: str
+    worktree: Path
+    root: Path
+    git_dir: Path
+    common_dir: Path
+    folder: Path
+    """The role's own folder outside the worktree, for its prompt, settings and plugins."""
+    prompt_file: Path
+    permissions: Permissions
+    model: str = ""
+    args: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    """Command lines that run without asking, besides git and the helpers."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    pass_env: tuple[str, ...] = ()
+    session: str | None = None
+    """A conversation to resume."""
+    feedback_on_stop: bool = False
+    memory_tools: tuple[str, ...] = ()
+    """MCP tools to pre-approve. With none, no MCP server is started."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: tuple[str, ...]
+    env: Mapping[str, str]
+    session: str | None
+    """None until a hook reports it, for a CLI that picks its own."""
+    resumed: bool
+    worktree_files: tuple[str, ...]
+    """Settings that the CLI reads only from the worktree. The caller keeps them out of commits."""
+
+
+def prepare(backend: Backend, spec: LaunchSpec, inherited: Mapping[str, str]) -> Launch:
+    """Write the launch's settings and say how to start it. It sends no prompt, so it costs no tokens."""
+    base = inherit(backend, inherited, spec.pass_env)
+    values = _values(backend, spec)
+    own = {name: fill(text, values) for name, text in backend.always.env.items() if isinstance(text, str)}
+    resumed = bool(backend.resume) and backend.records.has(
+        spec.session or "", {**base, **own, **spec.env}, spec.worktree, role=spec.role
+    )
+    words = (*backend.command, *backend.new_session, *backend.always.args, *own.values())
+    fresh = str(uuid.uuid4()) if any("{session}" in word for word in words) else None
+    session = spec.session if resumed else fresh
+    values["session"] = session or ""
+
+    added: dict[str, Any] = {}
+    for layer, extra in _layers(backend, spec):
+        added = merge(added, fill_all(vars(layer), values | extra))
+    head = (
+        *backend.command,
+        *(backend.resume if resumed else backend.new_session),
+        *(backend.model if spec.model else ()),
+    )
+    env = {name: text if isinstance(text, str) else json.dumps(text) for name, text in added["env"].items()}
+    return Launch(
+        argv=(*fill_all(head, values), *added["args"], *spec.args),
+        env={**base, **env, **spec.env},
+        session=session,
+        resumed=resumed,
+        worktree_files=write_settings(added["files"], spec.folder, spec.worktree),
+    )
+
+
+def session_from_hook(backend: Backend, payload: Mapping[str, Any]) -> str | None:
+    return next((payload[key] for key in backend.session_field if is_session(payload.get(key))), None)
+
+
+def _values(backend: Backend, spec: LaunchSpec) -> dict[str, str]:
+    paths = ("worktree", "root", "git_dir", "common_dir", "folder", "prompt_file")
+    return {
+        **{name: str(getattr(spec, name)) for name in paths},
+        "role": spec.role,
+        "model": spec.model,
+        "prompt": read_text(spec.prompt_file),
+        "mailbox": str(spec.worktree / ".swarmforge" / "handoffs"),
+        "stop": "stop" if spec.feedback_on_stop and backend.has_stop_hook else "idle",
+    }
+
+
+def _layers(backend: Backend, spec: LaunchSpec) -> Iterator[tuple[Layer, dict[str, str]]]:
+    yield backend.always, {}
+    yield backend.when[spec.permissions], {}
+    for command in allowed_commands(spec.permissions, spec.allow):
+        yield backend.when["command"], {"command": command}
+    if spec.memory_tools:
+        yield backend.when["memory"], {}
+    for tool in spec.memory_tools:
+        yield backend.when["tool"], {"tool": tool}

@@ -1,0 +1,93 @@
+"""Finding the live prompt: the place where typed text would go now."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from forge_tui.agents.backend import Signs
+from forge_tui.agents.definition import Patterns
+from forge_tui.agents.screen import Line
+
+_UNDER_PROMPT = 3
+_UNDER_BOX = 5
+_RULE = re.compile(r"^\s*[╭╰┌└+]?[─━═▀▄╌=_-]{8,}")
+_FOOTER = re.compile(
+    r"(?i) [·•|│] |\? (for )?(help|shortcuts)|\b(ctrl|shift|alt)[+-]|/help\b|\d%"
+    r"|\b(model|mode|tokens|context|status|branch)\b[:=]|\d[km]? tokens\b|^\s*\[.*\]$|^\s*-- .* --$"
+)
+_TYPED = re.compile(r"^[\s│┃]*[>❯›] +[^\s│┃]")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    index: int
+    """Its first line, among the non-blank ones."""
+    end: int
+    """The first line under what is typed."""
+    draft: bool
+    redrawn: bool
+    """The CLI repaints its screen, so that a spinner above the prompt is live and not history."""
+    reason: str
+
+
+def find_prompt(signs: Signs, lines: Sequence[Line], cursor: tuple[int, int]) -> Prompt | None:
+    return _input_box(signs, lines) or _line_prompt(signs, lines, cursor)
+
+
+def _input_box(signs: Signs, lines: Sequence[Line]) -> Prompt | None:
+    text = "\n".join(line.text for line in lines)
+    solid = "\n".join(line.solid for line in lines)
+    boxes = [box for pattern in signs.input_box for box in pattern.finditer(text)]
+    box = max(boxes, key=lambda found: found.end(), default=None)
+    if box is None or text.count("\n", box.end()) > _UNDER_BOX:
+        return None
+    shown, typed = (" ".join(re.sub("[│┃]", " ", s[slice(*box.span("text"))]).split()) for s in (text, solid))
+    # Some CLIs draw their own cursor over the first letter of a faint hint.
+    hint = (len(shown) > 1 and typed == shown[0]) or _matching(signs.placeholder, shown)
+    return Prompt(
+        index=text.count("\n", 0, box.start()),
+        end=text.count("\n", 0, box.end("text")) + 1,
+        draft=bool(typed) and not hint,
+        redrawn=True,
+        reason="its input box is showing",
+    )
+
+
+def _line_prompt(signs: Signs, lines: Sequence[Line], cursor: tuple[int, int]) -> Prompt | None:
+    column, row = cursor
+    for index in reversed(range(max(0, len(lines) - 1 - _UNDER_PROMPT), len(lines))):
+        line, below = lines[index], lines[index + 1 :]
+        here = line.row == row
+        pattern = _matching(signs.idle, line.text)
+        draft = here and _holds_draft(signs.idle, line, column)
+        if not pattern and here:
+            pattern = prompt_before(signs.idle, line.text)
+        # Output under a prompt that the cursor has left means that the prompt is an old one.
+        if pattern and (here or all(_is_footer(signs, under) for under in below)):
+            draft = draft or any(other.row == row < line.row and _TYPED.match(other.solid) for other in lines)
+            framed = index > 0 and bool(_RULE.match(lines[index - 1].text))
+            reason = f"the screen matches idle = '{pattern.pattern}'"
+            return Prompt(index, index + 1, draft, framed or (here and bool(below)), reason)
+    return None
+
+
+def prompt_before(idle: Patterns, text: str) -> re.Pattern[str] | None:
+    """The idle pattern that the start of this line would match, were nothing typed after it."""
+    return next(filter(None, (_matching(idle, text[:end].rstrip()) for end in range(1, len(text)))), None)
+
+
+def _holds_draft(idle: Patterns, line: Line, column: int) -> bool:
+    if pattern := _matching(idle, line.text):
+        # A loose pattern such as '^>' matches a half-typed line too.
+        match = pattern.search(line.text)
+        ends_prompt = match is not None and match[0].rstrip().endswith(tuple(">❯›»$#%:"))
+        return match is not None and ends_prompt and bool(line.solid[match.end() : column].strip(" >"))
+    return not _matching(idle, line.solid.rstrip()) and line.solid.strip() != ""
+
+
+def _is_footer(signs: Signs, line: Line) -> bool:
+    return not line.solid.strip() or bool(_matching((_RULE, _FOOTER, *signs.footer), line.text))
+
+
+def _matching(patterns: Patterns, text: str) -> re.Pattern[str] | None:
+    return next((pattern for pattern in patterns if pattern.search(text)), None)

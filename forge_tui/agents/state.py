@@ -1,0 +1,174 @@
+"""What an agent is doing, from its hooks, its process and its screen. Idle needs positive evidence."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from forge_tui.agents.backend import Backend
+from forge_tui.agents.definition import Patterns
+from forge_tui.agents.dialogs import DIALOGS, QUESTION
+from forge_tui.agents.limits import find_notice
+from forge_tui.agents.prompt import Prompt, find_prompt
+from forge_tui.agents.reset_time import reset_time
+from forge_tui.agents.screen import read_lines
+from forge_tui.agents.vitals import Vitals, read_vitals
+from forge_tui.text import one_line
+
+_TAIL = 12
+_ABOVE_PROMPT = 6
+_HOOK_TRUST = 3.0
+"""Seconds for which a hook outweighs a bundled CLI's idle screen. Esc ends a turn without any hook."""
+_INTERRUPT_HINT = re.compile(r"(?i)\b(esc|ctrl.c) to (interrupt|stop)\b")
+_TICKING = re.compile(
+    r"[\u2800-\u28ff✻✶✢✳✽✦·•◦●○◉◎◐◓◑◒∙⏺⬝■▪▫*|/\\…. -]"
+    r"|\d+(?:\.\d+)? ?(?:ms|s|m|h|sec(?:ond)?s?|min(?:ute)?s?)\b|\d+[hm](?=\d)|\d+:\d\d(?::\d\d)?"
+)
+_COUNTER = re.compile(r"[\d.,]+k? tokens", re.IGNORECASE)
+
+
+class Activity(StrEnum):
+    IDLE = "idle"
+    WORKING = "working"
+    BLOCKED = "blocked"
+    LIMITED = "limited"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    screen: Sequence[str]
+    """A styled capture, one string a row."""
+    title: str
+    cursor: tuple[int, int]
+    """Column and row, from 0."""
+    pid: int
+    hook: str | None
+    """The last hook event of this launch."""
+    hook_age: float
+    env: Mapping[str, str]
+    now: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: Activity
+    reason: str
+    excerpt: str = ""
+    draft: bool = False
+    """A half-typed line is in the input box."""
+    resets_at: float | None = None
+    """Read against `now`, so keep the first one of an incident: "in 2h" stays on screen as it is."""
+    ready: bool = False
+    """An empty input box is showing and nothing is running, so typing is safe."""
+
+
+def judge(backend: Backend, evidence: Evidence) -> Verdict:
+    lines = read_lines(evidence.screen)
+    texts = [line.text for line in lines]
+    prompt = find_prompt(backend.signs, lines, evidence.cursor)
+    vitals = read_vitals(backend, evidence.pid, evidence.env)
+    state, reason = (
+        _from_process(vitals)
+        or _from_screen(backend, evidence.title, texts, prompt)
+        or _from_reports(backend, evidence, vitals, prompt)
+        or _at_rest(texts, prompt)
+    )
+    draft = prompt is not None and prompt.draft
+    verdict = Verdict(state, reason, _excerpt(texts), draft, ready=state is Activity.IDLE and not draft)
+    if state is Activity.WORKING or vitals.suspended:
+        return verdict
+    if prompt:
+        recent = texts[max(0, prompt.index - _ABOVE_PROMPT) : prompt.index] + texts[prompt.end :]
+    else:
+        recent = texts[-_ABOVE_PROMPT:]
+    if not (found := find_notice(backend.signs, recent)):
+        return verdict
+    notice, reason = found
+    resets_at = reset_time(notice, evidence.now, evidence.env.get("TZ", ""))
+    if state is Activity.BLOCKED:
+        # Waiting does not close a dialog, so it still needs a person.
+        return replace(verdict, resets_at=resets_at)
+    return replace(verdict, state=Activity.LIMITED, reason=reason, resets_at=resets_at)
+
+
+def progress_mark(backend: Backend, screen: Sequence[str]) -> str:
+    """A digest of the screen that spinners and ticking timers leave unchanged."""
+    kept = []
+    for line in read_lines(screen):
+        # A bundled CLI's busy line and its tips change by themselves. A custom one's may count real steps.
+        busy = backend.bundled and (_first(backend.signs.working, [line.text]) or " Tip: " in line.text)
+        kept.append("".join(_COUNTER.findall(line.text)) if busy else _TICKING.sub("", line.text))
+    return hashlib.sha256("".join(kept).encode()).hexdigest()[:16]
+
+
+def _from_process(vitals: Vitals) -> tuple[Activity, str] | None:
+    if vitals.suspended:
+        return Activity.UNKNOWN, "its process is suspended"
+    if vitals.status == "waiting":
+        return Activity.BLOCKED, "its status file says waiting"
+    return None
+
+
+def _from_screen(
+    backend: Backend, title: str, texts: list[str], prompt: Prompt | None
+) -> tuple[Activity, str] | None:
+    signs = backend.signs
+    if found := _first(signs.blocked_title, [title]):
+        return Activity.BLOCKED, f"the title matches blocked_title = '{found.re.pattern}'"
+    # What stands above a live prompt is transcript: an old dialog there has been answered.
+    live = texts[prompt.end :] if prompt else texts[-_TAIL:]
+    busy = _busy_lines(texts, prompt)
+    working = _first(signs.working, busy)
+    if working and not prompt and not backend.bundled:
+        # In a scrolling CLI the newer line wins.
+        live = live[max(n for n, text in enumerate(live) if working.re.search(text) or n == 0) :]
+    if found := _first(signs.blocked, live):
+        return Activity.BLOCKED, f"the screen matches blocked = '{found.re.pattern}'"
+    if found := _first(DIALOGS, live):
+        return Activity.BLOCKED, f'the screen looks like a dialog: "{one_line(found[0], 60)}"'
+    if working and (prompt or not find_notice(signs, texts[-1:])):
+        return Activity.WORKING, f"the screen matches working = '{working.re.pattern}'"
+    if found := _first(signs.working_title, [title]):
+        return Activity.WORKING, f"the title matches working_title = '{found.re.pattern}'"
+    return None
+
+
+def _busy_lines(texts: list[str], prompt: Prompt | None) -> list[str]:
+    if not prompt:
+        return texts[-_TAIL:]
+    above = texts[max(0, prompt.index - _ABOVE_PROMPT) : prompt.index]
+    if not prompt.redrawn:
+        above = [text for text in above[-1:] if _INTERRUPT_HINT.search(text)]
+    return above + texts[prompt.end - 1 :]
+
+
+def _from_reports(
+    backend: Backend, evidence: Evidence, vitals: Vitals, prompt: Prompt | None
+) -> tuple[Activity, str] | None:
+    if vitals.status == "busy":
+        return Activity.WORKING, "its status file says busy"
+    if evidence.hook not in (Activity.WORKING, Activity.BLOCKED):
+        return None
+    if prompt and backend.bundled and evidence.hook_age > _HOOK_TRUST:
+        return None
+    return Activity(evidence.hook), f"its last hook said {evidence.hook}"
+
+
+def _at_rest(texts: list[str], prompt: Prompt | None) -> tuple[Activity, str]:
+    if prompt:
+        return Activity.IDLE, prompt.reason + (", with a half-typed line" if prompt.draft else "")
+    if texts and QUESTION.search(texts[-1]):
+        return Activity.BLOCKED, "the screen ends in a question"
+    return Activity.UNKNOWN, "no pattern matches the screen" if texts else "the screen is empty"
+
+
+def _first(patterns: Patterns, texts: Sequence[str]) -> re.Match[str] | None:
+    joined = "\n".join(texts)
+    return next(filter(None, (pattern.search(joined) for pattern in patterns)), None)
+
+
+def _excerpt(texts: Sequence[str]) -> str:
+    words = [one_line(re.sub("[─-▟]+", " ", text), 160) for text in texts]
+    return "\n".join([text for text in words if text][-_TAIL:])

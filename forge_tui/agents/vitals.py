@@ -1,0 +1,39 @@
+"""What the agent's process says about itself."""
+
+import contextlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_tui.agents.backend import Backend
+
+
+@dataclass(frozen=True)
+class Vitals:
+    suspended: bool = False
+    status: str = ""
+    """From the CLI's status file: busy, waiting or idle. Empty when there is none."""
+
+
+def read_vitals(backend: Backend, pid: int, env: Mapping[str, str]) -> Vitals:
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        # A wrapper script or a launcher may stand between the pane and the CLI.
+        family = [process, *process.children()]
+        suspended = any(member.status() == psutil.STATUS_STOPPED for member in family)
+        born = process.create_time()
+    except (psutil.Error, ValueError):
+        return Vitals()
+    if backend.records.status_file:
+        for member in family:
+            for path in backend.records.find(
+                backend.records.status_file, env, Path("/"), pid=str(member.pid)
+            ):
+                with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                    # A killed CLI leaves its file behind, and process ids come round again.
+                    if path.stat().st_mtime >= born - 2:
+                        return Vitals(suspended, str(json.loads(path.read_bytes())["status"]))
+    return Vitals(suspended)
