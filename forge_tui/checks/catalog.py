@@ -21,6 +21,7 @@ _KINDS = {
     "sections": "sections.Sections",
 }
 BUILT_IN = tuple(kind for kind in _KINDS if kind != "command")
+_COMMAND_KEYS = ("run", "build")
 
 
 def kind_of(name: str, table: Table) -> str:
@@ -38,6 +39,6 @@ def build(name: str, table: Table) -> Check:
 
 
 def command_lines(settings: Mapping[str, Table]) -> list[str]:
-    """Every shell line that these settings would run. Each stands under a key named `run`."""
+    """Every shell line that these settings would run. Each stands under one of `_COMMAND_KEYS`."""
     tables = [part for table in settings.values() for part in (table, table.table("coverage"))]
-    return list(dict.fromkeys(line for table in tables if (line := table.word("run"))))
+    return list(dict.fromkeys(line for table in tables for key in _COMMAND_KEYS if (line := table.word(key))))
