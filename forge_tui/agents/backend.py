@@ -14,7 +14,7 @@ from forge_tui.pipeline.permissions import Permissions
 
 FORMAT = 1
 _LAYER_KEYS = ("args", "env", "files")
-_CONDITIONS = (*(mode.value for mode in Permissions), "memory", "command", "tool")
+_CONDITIONS = (*(mode.value for mode in Permissions), "feedback", "memory", "command", "tool")
 _SIGN_KEYS = (
     *("idle", "working", "blocked", "limited", "footer"),
     *("input_box", "placeholder", "working_title", "blocked_title"),

@@ -2,7 +2,7 @@
 
 import re
 
-_EDGE = r"^[\s│┃]*"
+_EDGE = r"^[ │┃]*"
 
 DIALOGS = tuple(
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)

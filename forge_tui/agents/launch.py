@@ -106,6 +106,8 @@ def _layers(backend: Backend, spec: LaunchSpec) -> Iterator[tuple[Layer, dict[st
     yield backend.when[spec.permissions], {}
     for command in allowed_commands(spec.permissions, spec.allow):
         yield backend.when["command"], {"command": command}
+    if spec.feedback_on_stop:
+        yield backend.when["feedback"], {}
     if spec.memory_tools:
         yield backend.when["memory"], {}
     for tool in spec.memory_tools:

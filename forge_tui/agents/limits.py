@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from forge_tui.agents.backend import Signs
-from forge_tui.agents.prompt import prompt_before
+from forge_tui.agents.prompt import prompt_length
 
 _LEAD = r"^[\s│┃⎿■●•✗✕✘∷⚠ℹ!\ufe0f]*(?:\[?(?:api )?error\]?[:!]? *(?:429 *)?)?"
 _KIND = r"(?:[\w-]+ ){0,3}"
@@ -35,6 +35,6 @@ def find_notice(signs: Signs, lines: Sequence[str]) -> tuple[str, str] | None:
             return notice, f"the screen matches limited = '{own.pattern}'"
         if _PLAIN.match(line) or (_AMBIGUOUS.match(line) and _COME_BACK.search(notice)):
             return notice, "the screen shows a usage-limit notice"
-        if _LATER_ENTRY.match(line) or prompt_before(signs.idle, line):
+        if _LATER_ENTRY.match(line) or prompt_length(signs.idle, line):
             break
     return None

@@ -15,7 +15,7 @@ _FOOTER = re.compile(
     r"(?i) [·•|│] |\? (for )?(help|shortcuts)|\b(ctrl|shift|alt)[+-]|/help\b|\d%"
     r"|\b(model|mode|tokens|context|status|branch)\b[:=]|\d[km]? tokens\b|^\s*\[.*\]$|^\s*-- .* --$"
 )
-_TYPED = re.compile(r"^[\s│┃]*[>❯›] +[^\s│┃]")
+_TYPED = re.compile(r"^[\s│┃]*[>❯›] (.*)")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Prompt:
     """Its first line, among the non-blank ones."""
     end: int
     """The first line under what is typed."""
-    draft: bool
+    typed: str
+    """What is in it and has not been submitted."""
     redrawn: bool
     """The CLI repaints its screen, so that a spinner above the prompt is live and not history."""
     reason: str
@@ -47,7 +48,7 @@ def _input_box(signs: Signs, lines: Sequence[Line]) -> Prompt | None:
     return Prompt(
         index=text.count("\n", 0, box.start()),
         end=text.count("\n", 0, box.end("text")) + 1,
-        draft=bool(typed) and not hint,
+        typed="" if hint else typed,
         redrawn=True,
         reason="its input box is showing",
     )
@@ -58,31 +59,35 @@ def _line_prompt(signs: Signs, lines: Sequence[Line], cursor: tuple[int, int]) -
     for index in reversed(range(max(0, len(lines) - 1 - _UNDER_PROMPT), len(lines))):
         line, below = lines[index], lines[index + 1 :]
         here = line.row == row
-        pattern = _matching(signs.idle, line.text)
-        draft = here and _holds_draft(signs.idle, line, column)
-        if not pattern and here:
-            pattern = prompt_before(signs.idle, line.text)
+        if pattern := _matching(signs.idle, line.text):
+            typed = _typed_at_loose_prompt(pattern, line, column) if here else _typed_above(lines, index, row)
+        elif here and (length := prompt_length(signs.idle, line.text)):
+            pattern, typed = _matching(signs.idle, line.text[:length]), line.solid[length:].strip()
         # Output under a prompt that the cursor has left means that the prompt is an old one.
         if pattern and (here or all(_is_footer(signs, under) for under in below)):
-            draft = draft or any(other.row == row < line.row and _TYPED.match(other.solid) for other in lines)
             framed = index > 0 and bool(_RULE.match(lines[index - 1].text))
             reason = f"the screen matches idle = '{pattern.pattern}'"
-            return Prompt(index, index + 1, draft, framed or (here and bool(below)), reason)
+            return Prompt(index, index + 1, typed, framed or (here and bool(below)), reason)
     return None
 
 
-def prompt_before(idle: Patterns, text: str) -> re.Pattern[str] | None:
-    """The idle pattern that the start of this line would match, were nothing typed after it."""
-    return next(filter(None, (_matching(idle, text[:end].rstrip()) for end in range(1, len(text)))), None)
+def prompt_length(idle: Patterns, text: str) -> int:
+    """How much of this line is a prompt with something typed after it; 0 when it is not one."""
+    return next((end for end in range(1, len(text)) if _matching(idle, text[:end])), 0)
 
 
-def _holds_draft(idle: Patterns, line: Line, column: int) -> bool:
-    if pattern := _matching(idle, line.text):
-        # A loose pattern such as '^>' matches a half-typed line too.
-        match = pattern.search(line.text)
-        ends_prompt = match is not None and match[0].rstrip().endswith(tuple(">❯›»$#%:"))
-        return match is not None and ends_prompt and bool(line.solid[match.end() : column].strip(" >"))
-    return not _matching(idle, line.solid.rstrip()) and line.solid.strip() != ""
+def _typed_at_loose_prompt(pattern: re.Pattern[str], line: Line, column: int) -> str:
+    """A pattern such as '^>' matches a half-typed line too."""
+    match = pattern.search(line.text)
+    if match and match[0].rstrip().endswith(tuple(">❯›»$#%:")):
+        return line.solid[match.end() : column].strip(" >")
+    return ""
+
+
+def _typed_above(lines: Sequence[Line], index: int, row: int) -> str:
+    """An idle pattern may name the footer, with the cursor on an input line above it."""
+    typed = (_TYPED.match(line.solid) for line in lines[:index] if line.row == row)
+    return next((match[1].strip(" │┃") for match in typed if match), "")
 
 
 def _is_footer(signs: Signs, line: Line) -> bool:

@@ -62,6 +62,8 @@ class Verdict:
     """Read against `now`, so keep the first one of an incident: "in 2h" stays on screen as it is."""
     ready: bool = False
     """An empty input box is showing and nothing is running, so typing is safe."""
+    typed: str = ""
+    """The half-typed line itself, which tells a wake-up whose Enter got lost from a person's draft."""
 
 
 def judge(backend: Backend, evidence: Evidence) -> Verdict:
@@ -75,8 +77,9 @@ def judge(backend: Backend, evidence: Evidence) -> Verdict:
         or _from_reports(backend, evidence, vitals, prompt)
         or _at_rest(texts, prompt)
     )
-    draft = prompt is not None and prompt.draft
-    verdict = Verdict(state, reason, _excerpt(texts), draft, ready=state is Activity.IDLE and not draft)
+    typed = prompt.typed if prompt else ""
+    ready = state is Activity.IDLE and not typed
+    verdict = Verdict(state, reason, _excerpt(texts), draft=bool(typed), ready=ready, typed=typed)
     if state is Activity.WORKING or vitals.suspended:
         return verdict
     if prompt:
@@ -158,7 +161,7 @@ def _from_reports(
 
 def _at_rest(texts: list[str], prompt: Prompt | None) -> tuple[Activity, str]:
     if prompt:
-        return Activity.IDLE, prompt.reason + (", with a half-typed line" if prompt.draft else "")
+        return Activity.IDLE, prompt.reason + (", with a half-typed line" if prompt.typed else "")
     if texts and QUESTION.search(texts[-1]):
         return Activity.BLOCKED, "the screen ends in a question"
     return Activity.UNKNOWN, "no pattern matches the screen" if texts else "the screen is empty"
