@@ -1,0 +1,28 @@
+"""Where mutants run. The checks know only this interface."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from forge_tui.checks.mutation.mutant import Mutant, Verdict
+
+Report = Callable[[Mutant, Verdict], None]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The commands that judge a mutant, from the operator's config."""
+
+    run: str
+    build: str | None
+    """Fails on a mutant that does not compile. With None, each language's own compiler is asked."""
+    timeout: float
+    """Seconds allowed for the unmutated suite."""
+
+
+class Executor(Protocol):
+    def judge(self, suite: Suite, mutants: Sequence[Mutant], report: Report) -> None:
+        """Report each mutant once, from any thread, and only when its verdict is final.
+
+        Raises `CannotMeasure` unless the unmutated suite passes where the mutants run.
+        """

@@ -1,0 +1,37 @@
+"""What `mutation` and `gherkin-mutation` share: their keys, and a verdict for each mutant."""
+
+import os
+from collections.abc import Sequence
+
+from forge_tui.checks.context import Context, read_timeout
+from forge_tui.checks.mutation.cache import VerdictCache
+from forge_tui.checks.mutation.executor import Executor, Suite
+from forge_tui.checks.mutation.mutant import Mutant, Verdict
+from forge_tui.config.table import Table
+
+
+class Judge:
+    KEYS = ("run", "timeout", "workers")
+
+    def __init__(self, table: Table) -> None:
+        self.suite = Suite(table.word("run"), table.word("build") or None, read_timeout(table))
+        self.workers = table.integer("workers", min(4, os.cpu_count() or 1), least=1, most=256)
+
+    def verdicts(self, context: Context, mutants: Sequence[Mutant]) -> dict[Mutant, Verdict]:
+        """The unmutated suite runs even when every verdict is known already."""
+        from forge_tui.checks.mutation.local import LocalExecutor
+
+        executor: Executor = LocalExecutor(context, self.workers)
+        cache = VerdictCache(context, self.suite)
+        found = {mutant: verdict for mutant in mutants if (verdict := cache.get(mutant))}
+        context.note(f"{len(mutants)} mutants to judge, {len(found)} of them from the cache.")
+
+        def report(mutant: Mutant, verdict: Verdict) -> None:
+            found[mutant] = verdict
+            cache.put(mutant, verdict)
+
+        try:
+            executor.judge(self.suite, [mutant for mutant in mutants if mutant not in found], report)
+        finally:
+            cache.save()
+        return {mutant: found[mutant] for mutant in mutants}

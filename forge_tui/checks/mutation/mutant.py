@@ -1,0 +1,58 @@
+"""One small fault planted in one file, and what became of it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from forge_tui.text import clean
+
+_DIFF_LINES = 6
+_DIFF_WIDTH = 200
+
+
+class Verdict(StrEnum):
+    """The statuses of Stryker's report schema."""
+
+    KILLED = "Killed"
+    TIMEOUT = "Timeout"
+    SURVIVED = "Survived"
+    NO_COVERAGE = "NoCoverage"
+    COMPILE_ERROR = "CompileError"
+    RUNTIME_ERROR = "RuntimeError"
+    IGNORED = "Ignored"
+    PENDING = "Pending"
+
+
+@dataclass(frozen=True)
+class Mutant:
+    file: str
+    source: bytes
+    """The whole unmutated file."""
+    start: int
+    end: int
+    replacement: bytes
+    kind: str
+
+    @property
+    def line(self) -> int:
+        return self.source.count(b"\n", 0, self.start) + 1
+
+    @property
+    def lines(self) -> range:
+        first = self.line
+        return range(first, first + self.source.count(b"\n", self.start, self.end) + 1)
+
+    @property
+    def mutated(self) -> bytes:
+        return self.source[: self.start] + self.replacement + self.source[self.end :]
+
+    def diff(self) -> str:
+        head = self.source[self.source.rfind(b"\n", 0, self.start) + 1 : self.start][-_DIFF_WIDTH // 2 :]
+        rest = self.source[self.end :].partition(b"\n")[0].rstrip(b"\r")
+        old = _side("-", head + self.source[self.start : self.end] + rest)
+        new = _side("+", head + self.replacement + rest)
+        return "\n".join([f"@@ {clean(self.file)}:{self.line} @@", *old, *new])
+
+
+def _side(sign: str, text: bytes) -> list[str]:
+    lines = [sign + line[:_DIFF_WIDTH] for line in clean(text).split("\n")]
+    return lines if len(lines) <= _DIFF_LINES else [*lines[:_DIFF_LINES], f"{sign}…"]

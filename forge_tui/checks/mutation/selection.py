@@ -1,0 +1,56 @@
+"""Which mutants a task answers for, and which of them any test reaches."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from forge_tui.checks.changes import Changes
+from forge_tui.checks.mutation.mutant import Mutant
+from forge_tui.checks.mutation.mutator import Site, Survey, survey
+from forge_tui.checks.syntax import Source
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The sites of one file that lie in a changed function or on a changed line."""
+
+    sites: list[Site]
+    functions: list[range]
+    changes: Changes
+
+    @classmethod
+    def of(cls, source: Source, changes: Changes) -> "Selection":
+        path, found = source.path, survey(source)
+        functions = [lines for lines in found.functions if _changed(path, lines, found, changes)]
+        sites = [site for site in found.sites if site.function in functions or _new(site.mutant, changes)]
+        return cls(sites, functions, changes)
+
+    def includes(self, foreign: Mutant) -> bool:
+        """Whether another tool's mutant lies in the same code."""
+        line = foreign.line
+        return any(line in lines for lines in self.functions) or _new(foreign, self.changes)
+
+
+def _new(mutant: Mutant, changes: Changes) -> bool:
+    lines = mutant.lines
+    return changes.is_new(mutant.file, lines[0], lines[-1])
+
+
+def _changed(path: str, function: range, found: Survey, changes: Changes) -> bool:
+    """A change inside a nested function belongs to that one, not to the module-sized closure around it."""
+    if not changes.touches(path, function[0], function[-1]):
+        return False
+    start = function[0]
+    for inner in sorted(found.functions, key=lambda lines: lines[0]):
+        if inner != function and start <= inner[0] and inner[-1] <= function[-1] and len(inner) > 1:
+            if changes.touches(path, start, inner[0]):
+                return True
+            start = inner[-1]
+    return changes.touches(path, start, function[-1])
+
+
+def is_covered(site: Site, hits: Mapping[int, int] | None) -> bool:
+    """A file that the report lacks never ran. A line that it does not measure may have, so it is tried."""
+    if hits is None:
+        return False
+    lines = range(site.mutant.line, site.statement - 1, -1)
+    return next((hits[line] > 0 for line in lines if line in hits), True)

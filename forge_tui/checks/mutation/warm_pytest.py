@@ -1,0 +1,126 @@
+"""A pytest that has started once and is forked for each mutant; `pytest_plugin` is its other half."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_tui import process
+from forge_tui.checks.context import Cancelled, Context
+from forge_tui.checks.mutation.commands import with_pytest_plugin
+from forge_tui.checks.mutation.launch import ENVIRONMENT, Run, backstop
+from forge_tui.checks.mutation.limits import Meter, Usage
+
+_PLUGIN = "forge_mutation_plugin"
+_LIFETIME = 7 * 24 * 3600
+_OUTPUT_BYTES = 1 << 20
+
+
+class ServerLost(Exception):
+    """The warm pytest did not start or is gone; the plain command still works."""
+
+
+class WarmPytest:
+    def __init__(self, context: Context, link: socket.socket, folder: Path) -> None:
+        self._context, self._link = context, link
+        self._output, self._failed = folder / "output", folder / "failed"
+
+    def run(self, limit: Usage, only: str | None = None) -> Run:
+        """Run the suite, or only one test file of it."""
+        self._failed.unlink(missing_ok=True)
+        request = {"output": str(self._output), "failed": str(self._failed), "only": only}
+        meter, deadline = Meter(limit), time.monotonic() + limit.wall
+        try:
+            self._link.sendall(json.dumps({**request, "cpu": backstop(limit)}).encode() + b"\n")
+            with meter.running():
+                pid = self._number(deadline)
+                if pid is None:
+                    raise ServerLost
+                meter.follow(pid, None)
+                code = self._number(deadline)
+            if code is None:
+                process.end_tree(pid, None, grace=0)
+                if self._number(time.monotonic() + 30) is None:
+                    raise ServerLost
+            with self._output.open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
+                output = file.read().decode("utf-8", "replace")
+        except OSError as error:
+            raise ServerLost from error
+        outcome = process.Outcome(-signal.SIGKILL if code is None else code, output, timed_out=code is None)
+        return Run(outcome, meter.used, meter.exhausted)
+
+    def failed_file(self) -> str | None:
+        """The test file in which the last run failed."""
+        return self._failed.read_text("utf-8", "replace") if self._failed.exists() else None
+
+    def _number(self, deadline: float) -> int | None:
+        line = b""
+        while not line.endswith(b"\n"):
+            if self._context.cancel.is_set():
+                raise Cancelled
+            if _readable(self._link):
+                byte = self._link.recv(1)
+                if not byte:
+                    raise ServerLost
+                line += byte
+            elif time.monotonic() > deadline:
+                return None
+        return int(line)
+
+
+@contextlib.contextmanager
+def warm_pytest(context: Context, root: Path, line: str, timeout: float) -> Iterator[WarmPytest]:
+    serving = with_pytest_plugin(line, _PLUGIN)
+    if not serving:
+        raise ServerLost
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forge-")))
+        shutil.copyfile(Path(__file__).with_name("pytest_plugin.py"), folder / f"{_PLUGIN}.py")
+        listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+        try:
+            listener.bind(str(folder / "s"))
+        except OSError as error:
+            raise ServerLost from error
+        listener.listen()
+        own = dataclasses.replace(context, cancel=threading.Event())
+        server = threading.Thread(target=_serve, args=(own, root, serving, folder), daemon=True)
+        server.start()
+        stack.callback(server.join)
+        stack.callback(own.cancel.set)
+        deadline = time.monotonic() + timeout
+        while not _readable(listener):
+            if context.cancel.is_set():
+                raise Cancelled
+            if not server.is_alive() or time.monotonic() > deadline:
+                raise ServerLost
+        # The link stays open until the server's tree has been ended, so that no fork is orphaned.
+        link = listener.accept()[0]
+        with link:
+            try:
+                yield WarmPytest(context, link, folder)
+            finally:
+                own.cancel.set()
+                server.join()
+
+
+def _serve(context: Context, root: Path, line: str, folder: Path) -> None:
+    search = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(folder)]))
+    env = {**ENVIRONMENT, "PYTHONPATH": search, "FORGE_MUTATION_SOCKET": str(folder / "s")}
+    with contextlib.suppress(Cancelled):
+        context.shell(line, _LIFETIME, cwd=root, env=env, logged=False)
+
+
+def _readable(link: socket.socket) -> bool:
+    poller = select.poll()
+    poller.register(link, select.POLLIN)
+    return bool(poller.poll(50))

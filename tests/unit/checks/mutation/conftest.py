@@ -1,0 +1,80 @@
+import contextlib
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from forge_tui.checks.runner import run_checks
+from forge_tui.config.table import Table
+from tests.support.repos import commit, git, new_repo
+
+TOOLS = Path(__file__).resolve().parents[4] / ".tools"
+
+
+class Project:
+    """A real repository, whose checks run as the daemon runs them."""
+
+    def __init__(self, folder):
+        self.folder, self.root = folder, new_repo(folder / "project")
+        self.progress, self.checkouts = [], []
+        self._numbers = itertools.count()
+
+    def commit(self, files):
+        return commit(self.root, files)
+
+    @contextlib.contextmanager
+    def _checkout(self, revision):
+        path = self.folder / f"checkout {next(self._numbers)}"
+        git(self.root, "worktree", "add", "-q", "--detach", path, revision)
+        self.checkouts.append(path)
+        try:
+            yield path
+        finally:
+            git(self.root, "worktree", "remove", "--force", path)
+
+    def check(self, name, base=None, others=None, cancel=None, **keys):
+        tables = {**(others or {}), name: keys}
+        [result] = run_checks(
+            [name],
+            {key: Table(table, path=("checks", key)) for key, table in tables.items()},
+            commit=git(self.root, "rev-parse", "HEAD"),
+            base=base,
+            project_root=self.root,
+            checkout=self._checkout,
+            cache=self.folder / "cache",
+            logs=self.folder / "logs",
+            progress=lambda _name, text: self.progress.append(text),
+            cancel=cancel,
+        )
+        return result
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def go(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'go/bin'}")
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
+    monkeypatch.setenv("GOPROXY", "off")
+    monkeypatch.setenv("GOTOOLCHAIN", "local")
+    if not shutil.which("go"):
+        pytest.skip("needs Go: run .ci/install-go")
+
+
+@pytest.fixture
+def node():
+    if not shutil.which("node"):
+        pytest.skip("needs Node")
+
+
+@pytest.fixture
+def tsc(node, monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'typescript/node_modules/.bin'}")
+    if not shutil.which("tsc"):
+        pytest.skip("needs tsc: npm install --prefix .tools/typescript typescript@5")
