@@ -1,0 +1,38 @@
+"""What one view wants from the hub, and the hub's notes on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from forge_tui.cockpit.terminal.frame import Frame
+
+
+@dataclass(frozen=True)
+class Wish:
+    visible: bool = False
+    focused: bool = False
+    size: tuple[int, int] = (0, 0)
+    pinned: int | None = None
+    """The top row when scrolled back, counted from the oldest line so that new output does not move it."""
+
+
+@dataclass(eq=False)
+class Feed:
+    """The callbacks run on the hub's thread. Only that thread writes `frame` and `due`."""
+
+    role: str
+    updated: Callable[[], object]
+    failed: Callable[[str], object]
+    wish: Wish = field(default_factory=Wish)
+    frame: Frame = field(default_factory=Frame)
+    dirty: bool = True
+    due: float = 0.0
+
+    def show(self, frame: Frame) -> None:
+        if frame != self.frame:
+            self.frame = frame
+            self.updated()
+
+    def rest(self, now: float) -> None:
+        """Wait for the next tick. Ticks are shared, so that busy panes are captured and drawn together."""
+        rate = 60 if self.wish.focused else 10
+        self.due = (int(now * rate) + 1) / rate

@@ -1,0 +1,105 @@
+"""Themes are TOML files: the bundled ones, and the user's own, which reload as they are saved."""
+
+import os
+import re
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+from textual.theme import Theme
+
+from forge_tui import files
+from forge_tui.config.table import Table
+from forge_tui.errors import ConfigError, suggest
+
+DEFAULT = "dark"
+STATES = ("working", "needs-you", "failed", "done", "idle")
+"""Each is a CSS variable, such as `$needs-you`."""
+_HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
+PANE_COLOURS = (*_HUES, *(f"bright-{hue}" for hue in _HUES))
+_COLOURS = (
+    *("primary", "secondary", "accent", "foreground", "background"),
+    *("surface", "panel", "success", "warning", "error"),
+)
+STATE_DEFAULTS = dict(zip(STATES, ("#5f9fe8", "#d99a1e", "#e5566b", "#4fa862", "#8a8f9c"), strict=True))
+"""For `App.get_theme_variable_defaults`, so that CSS also parses under Textual's own themes."""
+
+
+@dataclass(frozen=True)
+class Themes:
+    by_name: Mapping[str, Theme]
+    problems: tuple[str, ...] = ()
+    """One message for each file that was left out."""
+
+    def apply(self, app: App[Any], name: str | None = None) -> None:
+        """Register every theme, and switch to `name` or else redraw the current one."""
+        for theme in self.by_name.values():
+            app.register_theme(theme)
+        if name is not None and name not in app.available_themes:
+            raise ConfigError(f'There is no theme "{name}". {suggest(name, self.by_name)}')
+        app.theme = name or app.theme
+        app.mutate_reactive(App.theme)
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "forge-tui" / "themes"
+
+
+def load() -> Themes:
+    """Every theme, named after its file. A user's file replaces the bundled one of its name."""
+    bundled = {path.stem: read(path, {}) for path in sorted(files.bundled("themes").glob("*.toml"))}
+    found, problems = dict(bundled), []
+    for path in sorted(user_folder().glob("[!.]*.toml")):
+        try:
+            found[path.stem] = read(path, bundled)
+        except ConfigError as error:
+            problems.append(str(error))
+    return Themes(found, tuple(problems))
+
+
+async def watch() -> AsyncIterator[Themes]:
+    """Yield the themes whenever the user's files have changed. Cancel the task to stop."""
+    from watchfiles import awatch
+
+    seen, folder = load(), user_folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Events are hints: the time-out covers a save before the watch began, and a linked file.
+        async for _ in awatch(folder, debounce=200, step=100, rust_timeout=3000, yield_on_timeout=True):
+            if (themes := load()) != seen:
+                seen = themes
+                yield themes
+    except OSError as error:
+        yield Themes(seen.by_name, (f"{folder}: themes will not reload: {error.strerror or error}.",))
+
+
+def read(path: Path, bases: Mapping[str, Theme]) -> Theme:
+    """One file. What it leaves out comes from the theme in `bases` that it `extends`."""
+    table = Table.read(path)
+    table.format(1)
+    table.only(("format", "extends", "dark", "colors", "states", "pane"))
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", path.stem):
+        raise table.error(None, "a theme's name may hold only letters, digits, - and _. Rename the file.")
+    parent = table.word("extends", DEFAULT if table.flag("dark", True) else "light")
+    if bases and parent not in bases:
+        raise table.error("extends", f'"{parent}" is not a bundled theme. {suggest(parent, bases)}')
+    base = bases.get(parent) or Theme(parent, primary="")
+    pane = table.table("pane")
+    colours: dict[str, Any] = {key: getattr(base, key) for key in _COLOURS}
+    colours |= _colours(table.table("colors"), _COLOURS)
+    variables = base.variables | _colours(table.table("states"), STATES)
+    variables |= {f"pane-{key}": value for key, value in _colours(pane, PANE_COLOURS, "contrast").items()}
+    if "contrast" in pane:
+        variables["pane-contrast"] = str(pane.number("contrast", least=1, most=21))
+    return Theme(path.stem, dark=table.flag("dark", base.dark), variables=variables, **colours)
+
+
+def _colours(table: Table, keys: tuple[str, ...], *others: str) -> dict[str, str]:
+    table.only((*keys, *others))
+    colours = {key: table.word(key) for key in keys if key in table}
+    for key, value in colours.items():
+        if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", value):
+            raise table.error(key, f'"{key}"{table.where} must be a colour such as "#5fafff", not {value!r}.')
+    return colours
