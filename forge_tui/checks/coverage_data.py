@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from forge_tui.checks.changes import Changes, is_source
 from forge_tui.checks.context import CannotMeasure, Context, read_timeout, require_ran
 from forge_tui.checks.coverage_formats import BadReport, Report, Unit, parse_report
+from forge_tui.checks.failure import only_old_tests_fail
 from forge_tui.checks.tally import read_tally
 from forge_tui.config.table import Table
 from forge_tui.text import one_line, tail
@@ -89,7 +90,9 @@ def _run(context: Context, line: str, name: str, timeout: float) -> Coverage:
     tally = read_tally(outcome.output)
     if tally and tally.nothing_ran:
         raise CannotMeasure("no tests ran under the coverage command")
-    if outcome.code or (tally and tally.failures):
+    if only_old_tests_fail(context, outcome, line, timeout):
+        context.note("The tests that fail here fail on the base too, so the report is used.")
+    elif outcome.code or (tally and tally.failures):
         reason = tally if tally and tally.failures else one_line(tail(outcome.output, 1), 120)
         raise CannotMeasure(f"the coverage command failed (exit {outcome.code}): {reason}")
     try:

@@ -79,5 +79,13 @@ def base_failure(context: Context, line: str, timeout: float) -> Failure | None:
     return failure
 
 
+def only_old_tests_fail(context: Context, outcome: Outcome, line: str, timeout: float) -> bool:
+    failure = Failure.of(outcome, context.root)
+    if failure is None or not failure.tests:
+        return False
+    base = base_failure(context, line, timeout)
+    return base is not None and failure.adds_nothing_to(base)
+
+
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -63,6 +63,8 @@ def flags(git: Git, base: str, commit: str, settings: Mapping[str, Table]) -> li
             verb = "deleted" if path not in present else "edited" if changes.origins[path] else "added"
             found.append(f"{kind} {verb}: {path}")
         if path in moved and path not in present and _holds_tests(moved[path]):
+            if _named_as_test(path) and not _named_as_test(moved[path]):
+                found.append(f"test file renamed so that it may not run: {path} → {moved[path]}")
             continue
         if not (_holds_tests(path) or is_source(path) or _settings(path, "") is not None):
             continue
@@ -86,6 +88,10 @@ def _holds_tests(path: str) -> bool:
     return path.endswith(".feature") or (is_test(path) and language(path) is not None)
 
 
+def _named_as_test(path: str) -> bool:
+    return _holds_tests(posixpath.basename(path))
+
+
 def _tests(text: str) -> Counter[str]:
     text = re.sub(r"(?ms)^[ \t]*/\*.*?\*/", "", text)
     return Counter("".join(groups) for groups in _TEST_NAME.findall(text))
@@ -96,15 +102,9 @@ def _watched(path: str, commands: str) -> str | None:
         if matches(path, patterns.split()):
             return kind
     words = {posixpath.normpath(word) for word in re.findall(r"[^\s\"';&|()<>=]+", commands)}
-    # A test file that a command names is watched as a test, and a source file is the work itself.
-    script = not language(path) or re.search(
-        rf"(python[\d.]*|node|run|^|&&) *(\./)?{re.escape(path)}", commands, re.M
-    )
-    if (
-        path in words
-        and script
-        and not (_holds_tests(path) and re.search(r"test|spec", posixpath.basename(path)))
-    ):
+    # A test file that a command names is watched as a test, and a source file that it lints is the work.
+    started = re.search(rf"(python[\d.]*|node|run|^|&&) *(\./)?{re.escape(path)}", commands, re.MULTILINE)
+    if path in words and (started or not language(path)) and not _named_as_test(path):
         return "check script"
     if "make" in words and (
         posixpath.basename(path).lower() in ("makefile", "gnumakefile") or path.endswith(".mk")

@@ -12,7 +12,7 @@ from forge_tui.checks.context import (
     read_timeout,
     require_ran,
 )
-from forge_tui.checks.failure import Failure, base_failure
+from forge_tui.checks.failure import Failure, base_failure, only_old_tests_fail
 from forge_tui.checks.tally import read_tally
 from forge_tui.config.table import Table
 from forge_tui.pipeline.result import Finding, Result, Status
@@ -55,11 +55,9 @@ class RedGreen:
         context.progress("running the tests on the commit")
         outcome = _tested(context.shell(line, timeout), timeout, "on the commit")
         still = Failure.of(outcome, context.root)
-        if outcome.code:
-            old = still and base_failure(context, line, timeout)
-            if not (still and still.tests and old and still.adds_nothing_to(old)):
-                findings = tuple(Finding(None, None, test) for test in (still.tests if still else ()))
-                return Result(self.name, Status.FAILED, "not green: the tests fail on the commit", findings)
+        if outcome.code and not only_old_tests_fail(context, outcome, line, timeout):
+            findings = tuple(Finding(None, None, test) for test in (still.tests if still else ()))
+            return Result(self.name, Status.FAILED, "not green: the tests fail on the commit", findings)
         red = self._red(context, line, timeout, still)
         if red is None:
             findings = tuple(Finding(path, None, "passes without the fix") for path in tests)

@@ -64,7 +64,8 @@ def _pytest(text: str) -> Tally | None:
     counts = r"\d+ (?:passed|failed|skipped|deselected|errors?|warnings?|xfailed|xpassed|tests? collected)"
     summaries = _all(rf"^(?:=+ )?((?:no tests ran|{counts}).*) in [\d.]+s\b", text)
     failures = _all(r"^(?:FAILED|ERROR) ([^\s(]\S*?\.\w+(?:::.+?)?)(?: - .*)?$", text)
-    return _counted(" ".join(summaries), failures) if summaries else None
+    summary = " ".join(summaries)
+    return _counted(summary, failures if _all("failed|error", summary) else []) if summary else None
 
 
 def _unittest(text: str) -> Tally | None:
@@ -125,7 +126,8 @@ def _jest(text: str) -> Tally | None:
     failures, file = [], ""
     for path, name in re.findall(r"^ ?FAIL +(\S+)|^  ● (?!Console$)(.+)$", text, re.MULTILINE):
         file = path or file
-        if name:
+        # Jest marks its warnings in the same way, but under no failed file.
+        if name and file:
             failures.append(f"{file} › {name}")
     return _counted(" ".join(summaries), failures)
 

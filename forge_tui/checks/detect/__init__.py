@@ -20,9 +20,9 @@ def detect(root: Path) -> Detected:
         notes=[note for chain in found for note in chain.notes],
     )
     for name in ("tests", "lint", "build"):
-        line = " && ".join(chain.commands[name] for chain in found if name in chain.commands)
+        lines = " && ".join(chain.commands[name] for chain in found if name in chain.commands)
         # A Makefile tends to name a .venv that a fresh worktree lacks, so it comes second.
-        if line := line or _make(project, "test" if name == "tests" else name):
+        if line := lines or _make(project, "test" if name == "tests" else name):
             detected.checks[name] = {"run": line}
     if tested := [chain for chain in found if "tests" in chain.commands]:
         _add_measures(detected, tested[0], alone=len(found) == 1)

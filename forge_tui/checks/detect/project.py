@@ -35,9 +35,16 @@ class Project:
     root: Path
 
     @cached_property
+    def tracked(self) -> frozenset[str]:
+        return frozenset(Git(self.root).paths("ls-files", "-z"))
+
+    @cached_property
     def files(self) -> frozenset[str]:
-        """What is committed, or could be."""
-        return frozenset(Git(self.root).paths("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+        """What is committed, or is likely to be."""
+        installed = (f"--exclude={name}" for name in (".venv", "venv", "node_modules"))
+        return self.tracked.union(
+            Git(self.root).paths("ls-files", "-z", "-o", "--exclude-standard", *installed)
+        )
 
     def text(self, path: str) -> str:
         try:

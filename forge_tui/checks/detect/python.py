@@ -47,7 +47,9 @@ def toolchain(project: Project) -> Toolchain | None:
         chain.coverage = f"{python} -m {runner} {flags}", "coverage.lcov"
     elif "coverage" in modules:
         report = f"{python} -m coverage lcov -i --fail-under=0 -o coverage.lcov"
-        chain.coverage = f"{python} -m coverage run --source=. -m {runner} && {report}", "coverage.lcov"
+        # The report is written even when a test fails, since the base may fail it too.
+        line = f"{python} -m coverage run --source=. -m {runner}; code=$?; {report} && exit $code"
+        chain.coverage = line, "coverage.lcov"
     else:
         chain.notes.append(
             "Coverage and CRAP need coverage.py: run `pip install coverage` in the project's environment, "
@@ -59,7 +61,7 @@ def toolchain(project: Project) -> Toolchain | None:
 def _interpreter(project: Project) -> tuple[str, set[str]] | None:
     """The word that starts the project's Python in a shell, and the tools that it has."""
     # A committed environment is the repository's code, which nobody has trusted yet.
-    own = [path for name in (".venv", "venv") if (path := f"{name}/bin/python") not in project.files]
+    own = [path for name in (".venv", "venv") if (path := f"{name}/bin/python") not in project.tracked]
     choices = [(f'"$FORGE_ROOT/{path}"', str(project.root / path)) for path in own]
     choices += [(name, name) for name in ("python3", "python")]
     for word, program in choices:

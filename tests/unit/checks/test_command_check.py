@@ -1,0 +1,82 @@
+import pytest
+
+from tests.unit.checks.rig import PYTEST, UNITTEST, Rig, places
+
+
+def suite(**verdicts):
+    body = "".join(f"    def test_{name}(self): self.assertTrue({ok})\n" for name, ok in verdicts.items())
+    return {"test_shop.py": f"import unittest\nclass Shop(unittest.TestCase):\n{body}"}
+
+
+@pytest.mark.parametrize("run", [UNITTEST, PYTEST])
+def test_passing_tests_are_counted(tmp_path, run):
+    result = Rig(tmp_path, suite(a=True, b=True)).check("tests", run=run)
+    assert (result.status, result.summary) == ("passed", "tests 2/2")
+
+
+@pytest.mark.parametrize("run", [UNITTEST, PYTEST, f"{PYTEST} || true"])
+def test_a_run_without_tests_is_an_error(tmp_path, run):
+    result = Rig(tmp_path).check("tests", run=run)
+    assert (result.status, result.summary) == ("error", "no tests ran")
+
+
+def test_a_pipe_cannot_hide_failing_tests(tmp_path):
+    result = Rig(tmp_path, suite(a=False)).check("tests", run=f"{UNITTEST} 2>&1 | cat")
+    assert (result.status, result.summary) == ("failed", "tests 0/1")
+
+
+@pytest.mark.parametrize(
+    ("keys", "summary"),
+    [
+        ({"run": "no-such-program"}, "could not run: "),
+        ({"run": "./README.md"}, "could not run: "),
+        ({"run": "sleep 600", "timeout": 0.2}, "timed out after 0.2 s"),
+    ],
+)
+def test_a_command_without_a_verdict_is_an_error(tmp_path, keys, summary):
+    result = Rig(tmp_path).check("tests", **keys)
+    assert result.status == "error"
+    assert result.summary.startswith(summary)
+
+
+def test_the_same_failing_test_is_preexisting_until_a_new_one_joins_it(tmp_path):
+    rig = Rig(tmp_path, suite(old=False)).change(suite(old=False, new=True))
+    result = rig.check("tests", run=UNITTEST)
+    assert (result.status, result.preexisting) == ("failed", True)
+    result = rig.change(suite(old=False, new=False)).check("tests", run=UNITTEST)
+    assert (result.status, result.preexisting) == ("failed", False)
+    assert [finding.value for finding in result.findings] == [None, "fails on the base too"]
+    assert rig.checkouts.count(rig.base) == 1
+
+
+def test_trading_one_failure_for_another_is_the_roles(tmp_path):
+    rig = Rig(tmp_path, suite(a=False, b=True)).change(suite(a=True, b=False))
+    result = rig.check("tests", run=PYTEST)
+    assert places(result) == [(None, None, "test_shop.py::Shop::test_b")]
+    assert not result.preexisting
+
+
+@pytest.mark.parametrize("run", [UNITTEST, "python test_shop.py && false", "python absent.py"])
+def test_a_base_that_could_not_run_excuses_nothing(tmp_path, run):
+    result = Rig(tmp_path).change(suite(a=False)).check("tests", run=run)
+    assert (result.status, result.preexisting) == ("failed", False)
+
+
+def test_a_linters_old_complaints_are_preexisting_and_a_new_one_is_not(tmp_path):
+    lint = '! grep -n TODO "$PWD/a.txt" /dev/null'
+    rig = Rig(tmp_path, {"a.txt": "TODO one\n"}).change({"a.txt": "fine\nTODO one\n"})
+    assert rig.check("lint", run=lint).preexisting
+    assert not rig.change({"a.txt": "TODO one\nTODO two\n"}).check("lint", run=lint).preexisting
+
+
+def test_a_damaged_cache_is_measured_again(tmp_path):
+    rig = Rig(tmp_path).change({"a": "1"})
+    rig.check("lint", run="false")
+    [saved] = (tmp_path / "cache/base").iterdir()
+    saved.write_text('{"format": 1, "fail')
+    assert rig.check("lint", run="false").preexisting
+
+
+def test_a_deletion_in_its_scope_runs_the_check(tmp_path):
+    rig = Rig(tmp_path, {"web/a": "1", "b": "2"}).change({"web/a": None})
+    assert rig.check("web", run="true", paths=["web"]).status == "passed"

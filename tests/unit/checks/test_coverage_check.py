@@ -1,0 +1,115 @@
+import pytest
+
+from tests.unit.checks.rig import Rig, places
+
+CODE = "def old():\n    return 1\n\n\ndef new():\n    return max(\n        1,\n    )\n"
+OLD = CODE[: CODE.index("\n\ndef new")]
+
+
+def lcov(path="a.py", **hits):
+    return f"SF:{path}\n" + "".join(f"DA:{n[1:]},{h}\n" for n, h in hits.items()) + "end_of_record\n"
+
+
+def measure(rig, report, name="out", **keys):
+    """The coverage command here copies a prepared report, with ROOT for the checkout."""
+    (rig.folder / "prepared").write_text(report)
+    run = f'sed "s#ROOT#$PWD#" {rig.folder}/prepared > {name}'
+    return rig.check("coverage", run=run, report=name, **keys)
+
+
+def test_with_no_base_everything_is_judged(tmp_path):
+    result = measure(Rig(tmp_path, {"a.py": CODE}), lcov(l1=1, l2=0, l5=1, l6=1))
+    assert (result.status, result.figure, result.limit) == ("failed", 75, 80)
+    assert places(result) == [("a.py", 2, "line 2 not covered")]
+
+
+def test_with_a_base_old_gaps_do_not_count(tmp_path):
+    rig = Rig(tmp_path, {"a.py": OLD}).change({"a.py": CODE})
+    result = measure(rig, lcov(l1=1, l2=0, l5=1, l6=1), min=100)
+    assert result.status == "passed"
+    assert result.summary == "100.0% of 2 changed lines, 75.0% of all lines (min 100%)"
+
+
+def test_an_edited_continuation_line_is_judged_by_its_statement(tmp_path):
+    rig = Rig(tmp_path, {"a.py": CODE}).change({"a.py": CODE.replace("1,", "2,")})
+    result = measure(rig, lcov(l1=1, l2=1, l5=1, l6=0), min=0, min_changed=50)
+    assert places(result) == [("a.py", 6, "line 6 not covered")]
+
+
+def test_a_new_comment_is_not_code(tmp_path):
+    rig = Rig(tmp_path, {"a.py": CODE}).change({"a.py": CODE + "# Why.\n"})
+    assert measure(rig, lcov(l1=1, l2=0)).status == "skipped"
+
+
+def test_a_file_that_no_test_loads_is_uncovered_unless_it_has_no_code(tmp_path):
+    inert = {"t.ts": "export interface A { b: 1 }\n", "p/__init__.py": '"""P."""\n', "t.go": "package t\n"}
+    rig = Rig(tmp_path, {"a.py": OLD}).change({"b.py": OLD, **inert})
+    result = measure(rig, lcov(l1=1, l2=1))
+    assert places(result) == [("b.py", 1, "lines 1-2 not in the coverage report")]
+
+
+XML = """<coverage><sources><source>ROOT/web/src</source></sources><packages><class filename="a.py">
+<lines><line number="2" hits="1"/></lines></class></packages></coverage>"""
+
+
+@pytest.mark.parametrize(
+    ("report", "name"),
+    [
+        (lcov("ROOT/web/src/a.py", l2=1), "out"),
+        (lcov("./web/src/a.py", l2=1), "out"),
+        (lcov("src/a.py", l2=1), "web/out"),
+        (XML, "out"),
+    ],
+)
+def test_report_paths_find_their_files(tmp_path, report, name):
+    rig = Rig(tmp_path, {"web/src/a.py": OLD, "lib/src/a.py": OLD})
+    assert measure(rig, report, name, paths=["web"]).figure == 100
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"),
+    [
+        ("true", "did not write out"),
+        (": > out", "out is empty"),
+        ("git checkout out; false", "command failed"),
+        ("git checkout out; echo 'no tests ran in 0.1s'", "no tests ran"),
+        ("git show HEAD:out | sed s/a.py/z.py/ > out", "measures no file of this checkout"),
+        ('git show HEAD:out | sed "s#a.py#$FORGE_ROOT/a.py#" > out', "editable"),
+    ],
+)
+def test_measuring_nothing_is_an_error_even_with_a_committed_report(tmp_path, run, reason):
+    rig = Rig(tmp_path, {"a.py": OLD, "out": lcov(l1=1, l2=1)})
+    result = rig.check("coverage", run=run, report="out", min=0)
+    assert result.status == "error"
+    assert reason in result.summary
+
+
+def test_a_test_that_fails_on_the_base_too_does_not_void_the_report(tmp_path):
+    keys = {"run": "cp prepared out; cat said; false", "report": "out"}
+    said = "FAILED t.py::old\n1 failed, 1 passed in 0.1s\n"
+    rig = Rig(tmp_path, {"a.py": OLD, "said": said, "prepared": lcov(l5=1, l6=1)}).change({"a.py": CODE})
+    assert rig.check("coverage", **keys).status == "passed"
+    assert rig.change({"said": said.replace("old", "new")}).check("coverage", **keys).status == "error"
+
+
+def test_checks_of_one_run_share_one_coverage_run(tmp_path):
+    rig = Rig(tmp_path, {"a.py": OLD, "prepared": lcov(l1=1, l2=1)})
+    own = f'{{ run = "echo >> {tmp_path}/runs; cp prepared out", report = "out" }}'
+    results = rig.run(["coverage", "crap"], f"checks.crap.coverage = {own}")
+    assert [result.status for result in results] == ["passed", "passed"]
+    assert (tmp_path / "runs").read_text() == "\n"
+
+
+@pytest.mark.parametrize("name", ["coverage", "crap", "dry", "imports"])
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("b.py", "x = 1\ndef f(:\n"),
+        ("b.py", "x = 1\n    y = 2\n"),
+        ("b.go", "package b\nfunc f( {\n"),
+        ("b.ts", "let a = 1\nfunction f( {\n"),
+    ],
+)
+def test_a_file_that_does_not_parse_never_passes(tmp_path, name, path, code):
+    [result] = Rig(tmp_path, {path: code}).run([name], "checks.coverage = { run = 'true', report = 'out' }")
+    assert (result.status, result.summary.split(";")[0]) == ("error", f"{path}:2 does not parse")
