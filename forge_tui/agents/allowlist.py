@@ -19,6 +19,12 @@ def allowed_commands(permissions: Permissions, lines: Iterable[str]) -> tuple[st
     return tuple(dict.fromkeys((*_HELPERS, *git, *(part for line in lines for part in _parts(line)))))
 
 
+def stem(command: str) -> str:
+    """The program alone or, for those that are many tools in one, with its verb."""
+    words = [word for word in command.split() if not re.match(r"\w+=", word)] or [command]
+    return " ".join(words[:2] if words[0] in ("git", "gh") else words[:1])
+
+
 def _parts(line: str) -> Iterable[str]:
     """The CLIs judge each side of `&&`, `;` and `|` by itself."""
     for part in _SIMPLE_COMMAND.findall(line):

@@ -22,7 +22,7 @@ _SIGN_KEYS = (
 _KEYS = (
     *("format", "extends", "tested", "command", "model", "new_session", "resume", "when"),
     *("pass_env", "billing_variables", "interrupt_keys", "newline", "submit_delay", "stop_hook"),
-    *("home", "record", "status_file", "session_field", "usage"),
+    *("home", "record", "status_file", "session_field", "side_sessions", "usage"),
     *_LAYER_KEYS,
     *_SIGN_KEYS,
 )
@@ -72,6 +72,8 @@ class Backend:
     has_stop_hook: bool
     has_mcp: bool
     session_field: tuple[str, ...]
+    side_sessions: Patterns
+    """Hook payloads that come from a conversation of the CLI's own, and not from the role's."""
     signs: Signs
     records: Records
 
@@ -136,6 +138,7 @@ def _read(name: str, tables: tuple[Table, ...]) -> Backend:
         has_stop_hook=data.flag("stop_hook"),
         has_mcp="memory" in when,
         session_field=data.one_or_more("session_field", ["session_id"]),
+        side_sessions=data.patterns("side_sessions"),
         signs=_signs(data),
         records=read_records(data),
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from forge_tui.agents.allowlist import allowed_commands
+from forge_tui.agents.allowlist import allowed_commands, stem
 from forge_tui.agents.backend import Backend, Layer
 from forge_tui.agents.environment import billing_warnings, inherit
 from forge_tui.agents.records import is_session
@@ -52,6 +52,8 @@ class Launch:
     resumed: bool
     worktree_files: tuple[str, ...]
     """Settings that the CLI reads only from the worktree. The caller keeps them out of commits."""
+    warnings: tuple[str, ...] = ()
+    """What the role was meant to get and did not, for the operator."""
 
 
 def prepare(backend: Backend, spec: LaunchSpec, inherited: Mapping[str, str]) -> Launch:
@@ -76,17 +78,35 @@ def prepare(backend: Backend, spec: LaunchSpec, inherited: Mapping[str, str]) ->
         *(backend.model if spec.model else ()),
     )
     env = {name: text if isinstance(text, str) else json.dumps(text) for name, text in added["env"].items()}
+    written = write_settings(added["files"], spec.folder, spec.worktree)
     return Launch(
         argv=(*fill_all(head, values), *added["args"], *spec.args),
         env={**base, **env, **spec.env},
         session=session,
         resumed=resumed,
-        worktree_files=write_settings(added["files"], spec.folder, spec.worktree),
+        worktree_files=tuple(name for name, done in written.items() if done),
+        warnings=tuple(_warnings(backend, spec, written)),
     )
 
 
 def session_from_hook(backend: Backend, payload: Mapping[str, Any]) -> str | None:
+    if any(pattern.search(json.dumps(payload)) for pattern in backend.side_sessions):
+        return None
     return next((payload[key] for key in backend.session_field if is_session(payload.get(key))), None)
+
+
+def _warnings(backend: Backend, spec: LaunchSpec, written: Mapping[str, bool]) -> Iterator[str]:
+    table = f"[agents.{backend.name}]"
+    for name in (name for name, done in written.items() if not done):
+        yield f"{name} is the project's own, so {backend.name} lacks the role's settings. See docs/agents.md."
+    if (
+        spec.model
+        and not backend.model
+        and not any("{model}" in word for word in (*backend.command, *backend.always.args))
+    ):
+        yield f'{table} has no way to pass on the model "{spec.model}". Add model = ["--model", "{{model}}"].'
+    if spec.permissions is Permissions.READ_ONLY and not any(vars(backend.when[spec.permissions]).values()):
+        yield f"{table} does not say how to run read-only, so the role can write. Add when.read-only.args."
 
 
 def _values(backend: Backend, spec: LaunchSpec) -> dict[str, str]:
@@ -103,12 +123,13 @@ def _values(backend: Backend, spec: LaunchSpec) -> dict[str, str]:
 
 def _layers(backend: Backend, spec: LaunchSpec) -> Iterator[tuple[Layer, dict[str, str]]]:
     yield backend.always, {}
-    yield backend.when[spec.permissions], {}
     for command in allowed_commands(spec.permissions, spec.allow):
-        yield backend.when["command"], {"command": command}
+        yield backend.when["command"], {"command": command, "stem": stem(command)}
     if spec.feedback_on_stop:
         yield backend.when["feedback"], {}
     if spec.memory_tools:
         yield backend.when["memory"], {}
     for tool in spec.memory_tools:
         yield backend.when["tool"], {"tool": tool}
+    # Last, so that its refusals win in a CLI where the last matching rule counts.
+    yield backend.when[spec.permissions], {}

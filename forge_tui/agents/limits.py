@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from forge_tui.agents.backend import Signs
 from forge_tui.agents.prompt import prompt_length
@@ -22,6 +23,7 @@ _AMBIGUOUS = re.compile(
     re.IGNORECASE,
 )
 _COME_BACK = re.compile(r"\b(resets?|try again|retry|until)\b.*\d", re.IGNORECASE)
+_WRAPPED = re.compile(r"(?!\w+ for <?\d+[smh]\b)[\w(/]")
 _LATER_ENTRY = re.compile(r"^ ?[❯›>●•✦⏺] +\S")
 _CODE = re.compile(r"""^\s*(\d+\s+[+-]?\s|[+-]|#|//|/?\*)|["'`][^"'`]*limit[^"'`]*["'`][,;)]*$|\w\(["'`]""")
 
@@ -29,7 +31,9 @@ _CODE = re.compile(r"""^\s*(\d+\s+[+-]?\s|[+-]|#|//|/?\*)|["'`][^"'`]*limit[^"'`
 def find_notice(signs: Signs, lines: Sequence[str]) -> tuple[str, str] | None:
     """The newest notice that no later message has overtaken, with the reason why it counts."""
     for index in reversed(range(len(lines))):
-        line, notice = lines[index], " ".join(text.strip(" │┃") for text in lines[index : index + 3])
+        line = lines[index]
+        rest = takewhile(_WRAPPED.match, (text.strip(" │┃") for text in lines[index + 1 : index + 3]))
+        notice = " ".join((line, *rest))
         own = next((pattern for pattern in signs.limited if pattern.search(line)), None)
         if own and not _CODE.search(line):
             return notice, f"the screen matches limited = '{own.pattern}'"

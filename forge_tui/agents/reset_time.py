@@ -27,10 +27,11 @@ _WEEKDAY = re.compile(rf"\b({'|'.join(_DAYS)})(?:[a-z]{{0,3}}day)?\b", re.I)
 def reset_time(notice: str, now: float, local_zone: str = "") -> float | None:
     """A time without a zone is in `local_zone` (a TZ value), else in the machine's."""
     for cue in _CUE.finditer(notice):
-        text = notice[cue.end() :]
+        text = re.sub(r"\ban? (?=hour|minute|day)", "1 ", notice[cue.end() :])
         if epoch := _EPOCH.match(text):
             return float(epoch[1])
-        if span := _SPAN.search(text):
+        clock = _CLOCK.search(text)
+        if span := _SPAN.search(text[: clock.start()] if clock else text):
             amounts = re.findall(_AMOUNT, span[1].lower())
             return now + sum(float(number) * _UNITS[unit[0]] for number, unit in amounts)
         try:

@@ -11,20 +11,26 @@ from forge_tui.errors import ConfigError
 from forge_tui.files import write_atomically
 
 
-def write_settings(files: Mapping[str, Any], folder: Path, worktree: Path) -> tuple[str, ...]:
-    """Write each file, named relative to `folder`, and return those that lie in the worktree."""
-    in_worktree = []
+def write_settings(files: Mapping[str, Any], folder: Path, worktree: Path) -> dict[str, bool]:
+    """Write each file, named relative to `folder`. Of those in the worktree, say which were written."""
+    # A copy of each file put in the worktree tells it from one of the user's at the next launch.
+    receipts = folder / "written"
+    _take_back(receipts, worktree)
+    written = {}
     for name, content in files.items():
         path = Path(os.path.normpath(folder / name))
+        text = _render(path, content)
         if path.is_relative_to(folder):
-            write_atomically(path, _render(path, content))
-        elif not path.is_relative_to(worktree):
+            write_atomically(path, text)
+        elif path.is_relative_to(worktree):
+            relative = path.relative_to(worktree).as_posix()
+            written[relative] = not os.path.lexists(path) and _may_touch(path, worktree)
+            if written[relative]:
+                write_atomically(receipts / relative, text)
+                write_atomically(path, text)
+        else:
             raise ConfigError(f"{name}: a backend may write only in the role's folder or in its worktree.")
-        elif _is_free(path, folder, worktree):
-            write_atomically(path, _render(path, content))
-            write_atomically(_receipt(path, folder, worktree), _render(path, content))
-            in_worktree.append(path.relative_to(worktree).as_posix())
-    return tuple(in_worktree)
+    return written
 
 
 def _render(path: Path, content: Any) -> str:
@@ -37,18 +43,22 @@ def _render(path: Path, content: Any) -> str:
     return json.dumps(content, indent=2) + "\n"
 
 
-def _receipt(path: Path, folder: Path, worktree: Path) -> Path:
-    """A copy of what was written, which tells our file from one of the user's at the next launch."""
-    return folder / "written" / path.relative_to(worktree)
+def _take_back(receipts: Path, worktree: Path) -> None:
+    for receipt in [path for path in receipts.rglob("*") if path.is_file()]:
+        path = worktree / receipt.relative_to(receipts)
+        if path.is_file() and path.read_bytes() == receipt.read_bytes() and _may_touch(path, worktree):
+            path.unlink()
+        receipt.unlink()
 
 
-def _is_free(path: Path, folder: Path, worktree: Path) -> bool:
-    if not path.resolve().is_relative_to(worktree.resolve()):
-        return False
-    receipt = _receipt(path, folder, worktree)
-    if path.exists() and not (
-        receipt.is_file() and path.is_file() and receipt.read_bytes() == path.read_bytes()
+def _may_touch(path: Path, worktree: Path) -> bool:
+    """It is not tracked, and neither a link nor a file lies on the way to it."""
+    if path.resolve() != worktree.resolve() / path.relative_to(worktree) or any(
+        map(Path.is_file, path.parents)
     ):
         return False
-    argv = ("git", "-c", "core.fsmonitor=", "ls-files", "--error-unmatch", "--", str(path))
-    return process.run(process.Command(argv, worktree, {"PATH": os.environ["PATH"]}), timeout=30).code != 0
+    argv = ("git", "-c", "core.fsmonitor=", "ls-files", "--error-unmatch", "--")
+    command = process.Command(
+        (*argv, str(path.relative_to(worktree))), worktree, {"PATH": os.environ["PATH"]}
+    )
+    return process.run(command, timeout=30).code == 1

@@ -126,16 +126,23 @@ def _from_screen(
     working = _first(signs.working, busy)
     if working and not prompt and not backend.bundled:
         # In a scrolling CLI the newer line wins.
-        live = live[max(n for n, text in enumerate(live) if working.re.search(text) or n == 0) :]
+        live = _after(working.re, live)
+        if len(live) > 1 and QUESTION.search(live[-1]):
+            working = None
     if found := _first(signs.blocked, live):
         return Activity.BLOCKED, f"the screen matches blocked = '{found.re.pattern}'"
     if found := _first(DIALOGS, live):
         return Activity.BLOCKED, f'the screen looks like a dialog: "{one_line(found[0], 60)}"'
-    if working and (prompt or not find_notice(signs, texts[-1:])):
+    if working and (prompt or not find_notice(signs, _after(working.re, busy))):
         return Activity.WORKING, f"the screen matches working = '{working.re.pattern}'"
     if found := _first(signs.working_title, [title]):
         return Activity.WORKING, f"the title matches working_title = '{found.re.pattern}'"
     return None
+
+
+def _after(pattern: re.Pattern[str], texts: list[str]) -> list[str]:
+    """The lines from the last that matches on."""
+    return texts[max((n for n, text in enumerate(texts) if pattern.search(text)), default=0) :]
 
 
 def _busy_lines(texts: list[str], prompt: Prompt | None) -> list[str]:

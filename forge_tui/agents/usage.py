@@ -39,7 +39,12 @@ def read_usage(
     """A session's requests or, with no id, those made in the worktree from `since` on. None is unknown."""
     form = backend.records.usage
     values = {"role": env.get("SWARMFORGE_ROLE", "")}
-    if session and is_session(session):
+    # An id that the CLI picked may be that of a side conversation, which leaves no record.
+    if (
+        session
+        and is_session(session)
+        and (backend.new_session or backend.records.has(session, env, worktree, **values))
+    ):
         values["session"] = session
     found: list[list[Request]] = []
     for pattern in form.files:
@@ -78,24 +83,25 @@ class _Log:
 
     path: Path
     form: UsageFormat
-    inode: int = 0
     offset: int = 0
+    last_line: bytes = b""
+    """If it is no longer in its place, the file has been rewritten."""
     requests: dict[str, Request] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def read(self) -> list[Request]:
         with self.lock, self.path.open("rb") as file:
             stat = self.path.stat()
-            if stat.st_ino != self.inode or stat.st_size < self.offset:
-                self.inode, self.offset, self.requests = stat.st_ino, 0, {}
-            file.seek(self.offset)
+            file.seek(self.offset - len(self.last_line))
+            if file.read(len(self.last_line)) != self.last_line:
+                self.offset, self.last_line, self.requests = file.seek(0), b"", {}
             for line in file:
                 place = hashlib.sha256(f"{self.path}:{self.offset}:".encode() + line.strip()).hexdigest()
                 if request := _parse(self.form, line, place[:24], stat.st_mtime):
                     self.requests[request.id] = request
                 if not line.endswith(b"\n"):
                     break
-                self.offset += len(line)
+                self.offset, self.last_line = self.offset + len(line), line
             return list(self.requests.values())
 
 
