@@ -1,0 +1,34 @@
+"""Where Gitea and Forgejo differ."""
+
+from forge_tui.hosting import rows
+from forge_tui.hosting.api import Json
+from forge_tui.hosting.host import Feedback
+from forge_tui.hosting.rest_host import RestHost
+
+
+class Gitea(RestHost):
+    def _pulls(self, branch: str, state: str) -> list[Json]:
+        # The list has no filter by head, and the look-up by base and head gives only one of several.
+        return self.api.pages(f"{self._root}/pulls", state=state)
+
+    def _branch(self, pull: Json) -> str:
+        # `ref` turns into refs/pull/N/head once the branch is deleted.
+        return str(pull["head"]["label"]).rpartition(":")[2]
+
+    def _head(self, pull: Json) -> str:
+        if pull["state"] == "open":
+            return str(pull["head"]["sha"])
+        # `sha` follows the branch even after the merge, and would make later commits look merged.
+        refs = self.api.get(f"{self._root}/git/refs/pull/{int(pull['number'])}/head")
+        return str((refs[0] if isinstance(refs, list) else refs)["object"]["sha"])
+
+    def _draft_fields(self, title: str) -> dict[str, object]:
+        return {"title": title if title.upper().startswith(("WIP:", "[WIP]")) else f"WIP: {title}"}
+
+    def _line_comments(self, number: int, reviews: list[Json]) -> list[Feedback]:
+        return [
+            rows.line_comment(row, row.get("position") or row.get("original_position"))
+            for review in reviews
+            if review["comments_count"]
+            for row in self.api.pages(f"{self._root}/pulls/{number}/reviews/{int(review['id'])}/comments")
+        ]

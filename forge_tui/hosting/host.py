@@ -1,0 +1,101 @@
+"""What the daemon asks of a git host, and the values that come back."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+
+class PullState(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"
+    MERGED = "merged"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A pull request to open. `commit` is already pushed to `branch`."""
+
+    branch: str
+    commit: str
+    target: str
+    title: str
+    body: str = ""
+    draft: bool = False
+    reviewers: tuple[str, ...] = ()
+    """Logins, or "organisation/team"."""
+
+
+@dataclass(frozen=True)
+class Pull:
+    number: int
+    url: str
+    state: PullState
+    title: str
+    body: str
+    author: str
+    branch: str
+    head: str
+    """Once it has ended, the last commit that it carried, wherever the branch went afterwards."""
+    target: str
+    draft: bool
+
+
+@dataclass(frozen=True)
+class Opened:
+    pull: Pull
+    warnings: tuple[str, ...] = ()
+    """What the host refused without harm to the pull request, such as an unknown reviewer."""
+
+
+@dataclass(frozen=True)
+class Issue:
+    number: int
+    url: str
+    title: str
+    body: str
+    author: str
+    open: bool
+
+
+class FeedbackKind(StrEnum):
+    APPROVAL = "approval"
+    CHANGES_REQUESTED = "changes requested"
+    REVIEW = "review"
+    LINE = "line comment"
+    COMMENT = "comment"
+    CI = "failed check"
+
+
+@dataclass(frozen=True)
+class Feedback:
+    id: str
+    """The same on every poll, also after an edit, and unique within a repository."""
+    kind: FeedbackKind
+    author: str
+    """A login, or the name of the check."""
+    text: str
+    url: str = ""
+    path: str | None = None
+    line: int | None = None
+
+
+class Host(Protocol):
+    """One repository on one host. Every method raises HostError."""
+
+    def open_pull(self, proposal: Proposal) -> Opened:
+        """The branch's open pull request, else an ended one that carried the commit, else a new one."""
+
+    def pull(self, number: int) -> Pull: ...
+
+    def feedback(self, number: int) -> list[Feedback]:
+        """All that was said on a pull request, except in unsent and dismissed reviews."""
+
+    def failed_checks(self, commit: str) -> list[Feedback]:
+        """The checks whose latest run on this commit failed."""
+
+    def protects(self, branch: str) -> bool: ...
+
+    def issue(self, number: int) -> Issue: ...
+
+    def post_review(self, number: int, commit: str, text: str) -> str:
+        """Post exactly `text`, neither approving nor rejecting, unless it is there already. Gives its URL."""

@@ -1,0 +1,96 @@
+"""Values from the JSON that GitHub and Gitea have in common. Text is cleaned here, once."""
+
+import contextlib
+from collections.abc import Iterator
+
+from forge_tui.hosting.api import Json
+from forge_tui.hosting.errors import HostError, redact
+from forge_tui.hosting.host import Feedback, FeedbackKind, Issue, Pull, PullState
+from forge_tui.text import clean, one_line
+
+_VERDICTS = {
+    "APPROVED": FeedbackKind.APPROVAL,
+    "CHANGES_REQUESTED": FeedbackKind.CHANGES_REQUESTED,
+    "REQUEST_CHANGES": FeedbackKind.CHANGES_REQUESTED,
+    "COMMENTED": FeedbackKind.REVIEW,
+    "COMMENT": FeedbackKind.REVIEW,
+}
+
+
+@contextlib.contextmanager
+def understood() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise HostError(
+            f'The host\'s answer has an unknown shape ({error!r}). Check "kind" and "url" in [hosting].'
+        ) from None
+
+
+def author(row: Json) -> str:
+    return one_line((row.get("user") or {}).get("login") or "ghost")
+
+
+def body(row: Json) -> str:
+    return clean(row.get("body") or "")
+
+
+def link(row: Json, key: str = "html_url") -> str:
+    return one_line(redact(row.get(key) or ""))
+
+
+def pull(row: Json, branch: str, head: str) -> Pull:
+    merged = row.get("merged") or row.get("merged_at")
+    return Pull(
+        number=int(row["number"]),
+        url=link(row),
+        state=PullState.MERGED if merged else PullState(row["state"]),
+        title=one_line(row["title"]),
+        body=body(row),
+        author=author(row),
+        branch=branch,
+        head=head,
+        target=row["base"]["ref"],
+        draft=bool(row.get("draft")),
+    )
+
+
+def issue(row: Json) -> Issue:
+    title = one_line(row["title"])
+    return Issue(int(row["number"]), link(row), title, body(row), author(row), row["state"] == "open")
+
+
+def stands(review: Json) -> bool:
+    """Sent, and not dismissed."""
+    return review["state"] in _VERDICTS and not review.get("dismissed")
+
+
+def review(row: Json) -> Feedback:
+    return Feedback(f"review:{row['id']}", _VERDICTS[row["state"]], author(row), body(row), link(row))
+
+
+def comment(row: Json) -> Feedback:
+    return Feedback(f"comment:{row['id']}", FeedbackKind.COMMENT, author(row), body(row), link(row))
+
+
+def line_comment(row: Json, line: int | None) -> Feedback:
+    path = one_line(row["path"])
+    return Feedback(
+        f"line:{row['id']}", FeedbackKind.LINE, author(row), body(row), link(row), path, line or None
+    )
+
+
+def failed_statuses(rows: list[Json], commit: str) -> list[Feedback]:
+    """The id leaves out the run, so a check that fails twice on one commit is news once."""
+    latest = {one_line(row["context"]): row for row in sorted(rows, key=lambda row: row["id"])}
+    return [
+        Feedback(
+            f"status:{commit}:{name}",
+            FeedbackKind.CI,
+            name,
+            redact(row.get("description") or ""),
+            link(row, "target_url"),
+        )
+        for name, row in latest.items()
+        if (row.get("state") or row["status"]) in ("failure", "error")
+    ]
