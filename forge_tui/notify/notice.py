@@ -1,0 +1,58 @@
+"""A notice, and its way to each destination."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    NEEDS_YOU = "needs-you"
+    FAILED = "failed"
+    FINISHED = "finished"
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Notice:
+    key: str
+    kind: Kind
+    title: str
+    body: str
+    id: int = 0
+    task: str | None = None
+    task_id: int | None = None
+    created: float = 0.0
+
+    @property
+    def subject(self) -> str:
+        """The same on every attempt, so that a receiver can tell a repeat from news."""
+        return f"[forge-tui #{self.id}] {self.title}"
+
+
+@dataclass(frozen=True)
+class Delivery:
+    notice: int
+    destination: str
+    """`bell`, `desktop`, or the digest of a URL."""
+    label: str
+    id: int = 0
+    state: State = State.PENDING
+    attempts: int = 0
+    retry_at: float = 0.0
+    answer: str = ""
+    """What the target last answered, or why it was not reached."""
+    delivered: float | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """How one attempt went."""
+
+    arrived: bool
+    answer: str
+    permanent: bool = False
+    """Trying again cannot help."""

@@ -1,0 +1,60 @@
+"""Where notices go: the `[notify]` table of the user's own config."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+
+from forge_tui.config.table import Table
+from forge_tui.errors import ConfigError, suggest
+from forge_tui.notify.notice import Kind
+
+_SCHEME = re.compile(r"[a-z][a-z0-9]{1,19}://")
+# Other services put a token or a topic where the host would be.
+_HOST = re.compile(r"(?:json|xml|form|mailto|http)s?://(?:[^/?#]*@)?([\w.-]+)(?::\d+)?(?:[/?]|$)")
+
+
+@dataclass(frozen=True)
+class Destination:
+    key: str
+    label: str
+    url: str = field(default="", repr=False)
+
+    @classmethod
+    def of(cls, url: str) -> "Destination":
+        digest = hashlib.sha256(url.encode()).hexdigest()
+        scheme, host = _SCHEME.match(url), _HOST.match(url)
+        return cls(digest, f"{scheme[0] if scheme else ''}{host[1] if host else ''}… ({digest[:6]})", url)
+
+
+BELL = Destination("bell", "bell")
+DESKTOP = Destination("desktop", "desktop")
+
+
+@dataclass(frozen=True)
+class Targets:
+    urls: tuple[str, ...] = field(default=(), repr=False)
+    bell: bool = True
+    desktop: bool = False
+    events: tuple[Kind, ...] = tuple(Kind)
+
+    @property
+    def destinations(self) -> dict[str, Destination]:
+        local = [place for place, wanted in ((BELL, self.bell), (DESKTOP, self.desktop)) if wanted]
+        return {place.key: place for place in (*local, *map(Destination.of, self.urls))}
+
+
+def load_targets(table: Table) -> Targets:
+    """`table` is `[notify]` itself. A URL is judged when it is used, so a bad one stops nothing else."""
+    table.only(("urls", "bell", "desktop", "events"))
+    try:
+        urls = table.words("urls")
+    except ConfigError:
+        # The usual message repeats the value, which holds secrets here.
+        raise table.error(
+            "urls", f'"urls"{table.where} must be a list of text, such as ["a", "b"].'
+        ) from None
+    events = table.words("events", Kind)
+    for event in events:
+        if event not in tuple(Kind):
+            raise table.error("events", f'"{event}" is not an event{table.where}. {suggest(event, Kind)}')
+    return Targets(urls, table.flag("bell", True), table.flag("desktop"), tuple(map(Kind, events)))
