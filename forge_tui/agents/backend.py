@@ -14,10 +14,10 @@ from forge_tui.pipeline.permissions import Permissions
 
 FORMAT = 1
 _LAYER_KEYS = ("args", "env", "files")
-_CONDITIONS = (*(mode.value for mode in Permissions), "feedback", "memory", "command", "tool")
+_CONDITIONS = (*(mode.value for mode in Permissions), "feedback", "fallback", "memory", "command", "tool")
 _SIGN_KEYS = (
     *("idle", "working", "blocked", "limited", "footer"),
-    *("input_box", "placeholder", "working_title", "blocked_title"),
+    *("input_box", "placeholder", "started", "working_title", "blocked_title"),
 )
 _KEYS = (
     *("format", "extends", "tested", "command", "model", "new_session", "resume", "when"),
@@ -48,6 +48,7 @@ class Signs:
     footer: Patterns
     input_box: Patterns
     placeholder: Patterns
+    started: Patterns
     working_title: Patterns
     blocked_title: Patterns
 

@@ -79,6 +79,9 @@ def prepare(backend: Backend, spec: LaunchSpec, inherited: Mapping[str, str]) ->
     )
     env = {name: text if isinstance(text, str) else json.dumps(text) for name, text in added["env"].items()}
     written = write_settings(added["files"], spec.folder, spec.worktree)
+    if not all(written.values()):
+        files = merge(added["files"], fill_all(backend.when["fallback"].files, values))
+        written = write_settings(files, spec.folder, spec.worktree)
     return Launch(
         argv=(*fill_all(head, values), *added["args"], *spec.args),
         env={**base, **env, **spec.env},

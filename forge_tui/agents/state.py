@@ -18,6 +18,8 @@ from forge_tui.text import one_line
 
 _TAIL = 12
 _ABOVE_PROMPT = 6
+_START_UP = 60.0
+"""Seconds after which `started` is no longer required: a display setting may hide it for good."""
 _HOOK_TRUST = 3.0
 """Seconds for which a hook outweighs a bundled CLI's idle screen. Esc ends a turn without any hook."""
 _INTERRUPT_HINT = re.compile(r"(?i)\b(esc|ctrl.c) to (interrupt|stop)\b")
@@ -75,6 +77,7 @@ def judge(backend: Backend, evidence: Evidence) -> Verdict:
         _from_process(vitals)
         or _from_screen(backend, evidence.title, texts, prompt)
         or _from_reports(backend, evidence, vitals, prompt)
+        or _starting(backend, evidence.now, vitals, texts)
         or _at_rest(texts, prompt)
     )
     typed = prompt.typed if prompt else ""
@@ -164,6 +167,17 @@ def _from_reports(
     if prompt and backend.bundled and evidence.hook_age > _HOOK_TRUST:
         return None
     return Activity(evidence.hook), f"its last hook said {evidence.hook}"
+
+
+def _starting(backend: Backend, now: float, vitals: Vitals, texts: list[str]) -> tuple[Activity, str] | None:
+    """Some CLIs show their input box for a moment before a start-up dialog, where Enter would answer it."""
+    young = vitals.born is None or now - vitals.born < _START_UP
+    if young and backend.signs.started and not _first(backend.signs.started, texts):
+        return (
+            Activity.UNKNOWN,
+            f"it is starting: nothing matches started = '{backend.signs.started[0].pattern}'",
+        )
+    return None
 
 
 def _at_rest(texts: list[str], prompt: Prompt | None) -> tuple[Activity, str]:

@@ -14,6 +14,7 @@ class Vitals:
     suspended: bool = False
     status: str = ""
     """From the CLI's status file: busy, waiting or idle. Empty when there is none."""
+    born: float | None = None
 
 
 def read_vitals(backend: Backend, pid: int, env: Mapping[str, str]) -> Vitals:
@@ -35,5 +36,5 @@ def read_vitals(backend: Backend, pid: int, env: Mapping[str, str]) -> Vitals:
                 with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
                     # A killed CLI leaves its file behind, and process ids come round again.
                     if path.stat().st_mtime >= born - 2:
-                        return Vitals(suspended, str(json.loads(path.read_bytes())["status"]))
-    return Vitals(suspended)
+                        return Vitals(suspended, str(json.loads(path.read_bytes())["status"]), born)
+    return Vitals(suspended, born=born)

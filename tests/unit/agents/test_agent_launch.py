@@ -98,6 +98,8 @@ def test_the_projects_own_settings_file_is_left_alone_and_that_is_reported(spec,
     assert (spec.worktree / ".gemini/settings.json").read_text() == "{}"
     assert ".gemini/settings.json" not in launch.worktree_files
     assert ".gemini/settings.json" in launch.warnings[0]
+    assert "GEMINI.md" in launch.worktree_files
+    assert (spec.worktree / "GEMINI.md").read_text() == PROMPT
 
 
 def test_settings_of_an_earlier_launch_go_when_they_are_no_longer_wanted(spec):

@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import psutil
@@ -24,12 +25,12 @@ BACKENDS = load_backends(
 )
 
 
-def look(name, screen, *, title="", pid=-1, hook=None, age=0, env=None):
+def look(name, screen, *, title="", pid=-1, hook=None, age=0, env=None, now=0):
     """The cursor is at "▌", or else under the last line."""
     rows = screen.split("\n")
     cursor = next(((row.index("▌"), y) for y, row in enumerate(rows) if "▌" in row), (0, len(rows)))
     rows = [row.replace("▌", "") for row in rows]
-    return judge(BACKENDS[name], Evidence(rows, title, cursor, pid, hook, age, env or {"TZ": "UTC"}, 0))
+    return judge(BACKENDS[name], Evidence(rows, title, cursor, pid, hook, age, env or {"TZ": "UTC"}, now))
 
 
 def captured(name):
@@ -54,11 +55,16 @@ def test_captured_dialogs_are_caught_without_their_own_patterns(name):
     assert look("mine", captured(name)).state == "blocked"
 
 
-def test_the_box_that_codex_draws_before_its_trust_dialog_is_not_idle():
-    assert (
-        look("codex", f"{'─' * 40}\n› Ask Codex to do anything\n{'─' * 40}\n  ? for shortcuts").state
-        == "unknown"
-    )
+@pytest.mark.parametrize(
+    ("name", "screen"),
+    [
+        ("codex", f"{'─' * 40}\n› Ask Codex to do anything\n{'─' * 40}\n  ? for shortcuts"),
+        ("gemini", captured("gemini-idle").replace("1 GEMINI.md file · 1 MCP server", "")),
+    ],
+)
+def test_an_input_box_drawn_before_the_trust_dialog_is_not_idle(agent, name, screen):
+    assert look(name, screen, pid=agent.pid, now=time.time()).state == "unknown"
+    assert look(name, screen, pid=agent.pid, now=time.time() + 600).state == "idle"
 
 
 @pytest.mark.parametrize(
