@@ -4,7 +4,7 @@ import time
 from textual import events
 from textual.screen import Screen
 
-from forge_tui.cockpit.terminal import Scrollback
+from forge_tui.cockpit.terminal import PaneHub, PaneView, Scrollback
 from forge_tui.tmux.client import Client
 from tests.cockpit.terminal.host import Host
 
@@ -116,3 +116,22 @@ async def test_scrollback_searches_selects_and_copies(rig):
         assert app.clipboard == "line 2 [x]\nline 3 [x]"
         await app.push_screen(Scrollback("b", app.hub))
         await app.sees("b has no pane")
+
+
+async def test_two_cockpits_do_not_fight_over_the_size_and_the_one_typed_in_wins(rig, monkeypatch):
+    sizes, resize = [], Client.resize
+    monkeypatch.setattr(Client, "resize", lambda *args: sizes.append(args[2:]) or resize(*args))
+    rig.run("a", "cat")
+    app, other = Host(rig.server), PaneView("a", PaneHub(rig.server))
+    other.styles.dock, other.styles.height, other.styles.width = "bottom", 3, 90
+    async with app.run_test(size=(100, 20)) as pilot:
+        await app.until(lambda: app.view.frame.pane)
+        await app.mount(other)
+        await app.until(lambda: app.view.frame.pane.width == 90)
+        await pilot.press("x")
+        await app.until(lambda: other.text.startswith("x") and other.frame.pane.width == 100)
+        await other.remove()
+        other.hub.close()
+        await pilot.press("y")
+        await app.sees("xy")
+    assert sizes == [(100, 24), (90, 24), (100, 24)]

@@ -113,6 +113,8 @@ def test_a_real_attach_works_inside_another_tmux_and_is_noticed(rig, outer):
     assert (rig.pane("a").watched, rig.pane("b").watched) == (True, False)
     outer.client.keys(outer.pane("user").id, "C-b", "x")
     wait_for(lambda: typed() == b"\x02x")
+    rig.sh("a", "echo relaunched; cat")
+    outer.sees("user", "relaunched")
     outer.client.keys(outer.pane("user").id, "C-]")
     wait_for(lambda: not rig.pane("a").watched)
     assert not rig.pane("a").dead
