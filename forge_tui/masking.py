@@ -68,26 +68,29 @@ _RULES: tuple[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]],
         _AFTER_PREFIX,
     ),
     (("authorization",), r"(?i)(authorization[\"']?: ?[\"']?)([\w~+/=-]{16,})", _unless_a_word),
+    (("cookie: ",), r"(?i)(cookie: [\w.-]{1,64}=)[\w%+/=.-]{16,}[^\n\"']*", _AFTER_PREFIX),
     (("bearer ",), r"(?i)(\bbearer )([\w.~+/=-]{16,})", _unless_a_word),
     (("--",), r"(--(?:password|token|api-key|secret) )([\w~+!@#%^*][\w.~+/=!@#%^*-]{5,})", _unless_a_word),
 )
 
 _NAMES = (
-    r"pass(?:word|wd|phrase)|secret|token|credentials?|secret_key_base|[_-]pwd|_pass"
-    r"|(?:api|access|secret|private|signing|encryption|master|auth|account)[_-]?key"
+    r"pass(?:word|wd|phrase)|secret(?:[_-]?key(?:_base)?)?|token|credentials?|_pwd|_pass|_key"
+    r"|a(?:pi|ccess|uth|ccount)[_-]?key|private[_-]?key|signing[_-]?key|encryption[_-]?key|master[_-]?key"
 )
-_NAME_HINTS = ("pass", "secret", "token", "credential", "pwd", "key")
-_ASSIGNMENT = re.compile(rf"(?i)({_NAMES})(?:\\?[\"'])?([ \t]{{0,8}}(?::=|=>|=|:)[ \t]{{0,8}})(?![=:])")
+_WEAK_NAMES = ("token", "_key", "_pass")
+"""Parsers have tokens and tables have keys, so the value must look like a secret too."""
+_ASSIGNMENT = re.compile(rf"({_NAMES})(?:\\?[\"'])?([ \t]{{0,8}}(?::=|=>|=|:)[ \t]{{0,8}})(?![=:])")
 _QUOTED = re.compile(r"""(\\?["'])((?:(?!\1)(?:\\.|[^\\\n])){0,4096})""")
 _BARE = re.compile(r"[^\s\"'`,;&)]{1,200}")
 _BARE_REST = re.compile(r"[^\s\"'`,;&)]*")
 _SHELL_WORD = re.compile(r"(?:[^\s\"'`&]*[^\s\"'`&,;)])?")
 _PLACEHOLDER = re.compile(
-    r"\[masked\]|\$[({A-Za-z_]|[{<\[(]|%[s(]|\*+$|\.\.\.|…|~?\.{0,2}/[a-z._-]+(?:/|$)"
+    r"\[masked\]|\$(?:[({A-Z_]|[a-z_]+\b)|[{<\[(]|%[s(]|\*+$|\.\.\.|…|~?\.{0,2}/[a-z._-]+(?:/|$)"
     r"|(?i:none|null|nil|true|false|undefined|required|string)\W*$"
 )
 _CODE = re.compile(r"[*&!]?[A-Za-z_][\w.:]*[(\[<{]|[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)+\W*$")
-_SECRET_VARIABLE = re.compile(rf"(?i)(?:{_NAMES}|_key|_pat|webhook(?:_url)?)$")
+_LAST_WORD = re.compile(r"[a-z]{6,64}\r?$", re.MULTILINE)
+_SECRET_VARIABLE = re.compile(rf"(?i)(?:{_NAMES}|_pat|webhook(?:_url)?)$")
 
 
 def mask(text: str) -> str:
@@ -119,7 +122,7 @@ def _mask_once(text: str) -> str:
     for hints, pattern, replacement in _RULES:
         if any(hint in lowered for hint in hints):
             text = _compiled(pattern).sub(replacement, text)
-    return _mask_assignments(text) if any(hint in lowered for hint in _NAME_HINTS) else text
+    return _mask_assignments(text)
 
 
 @functools.cache
@@ -145,7 +148,8 @@ def _secret_variables(names: tuple[str, ...]) -> list[str]:
 
 def _mask_assignments(text: str) -> str:
     pieces, done = [], 0
-    for name in _ASSIGNMENT.finditer(text):
+    # Quicker than IGNORECASE, and unlike str.lower it keeps every position.
+    for name in _ASSIGNMENT.finditer(text.encode("ascii", "replace").decode().lower()):
         if name.start() >= done and (span := _secret_value(text, name)):
             pieces += [text[done : span[0]], MASK]
             done = span[1]
@@ -155,9 +159,8 @@ def _mask_assignments(text: str) -> str:
 def _secret_value(text: str, name: re.Match[str]) -> tuple[int, int] | None:
     """Where the value after `password =` and the like lies, unless it is code or a placeholder."""
     start, tight = name.end(), name[2] == "="
-    variable = tight and name[1].isupper()
-    # Parsers have tokens too, so that name alone is weak evidence.
-    sure = variable or name[1].lower() != "token"
+    variable = tight and name[1] != "_key" and text[name.start() : name.end(1)].isupper()
+    sure = variable or name[1] not in _WEAK_NAMES
     if quoted := _QUOTED.match(text, start):
         value = quoted[2]
         # In `input("Password: ")` the quote closes a string.
@@ -167,8 +170,9 @@ def _secret_value(text: str, name: re.Match[str]) -> tuple[int, int] | None:
     if not bare or _PLACEHOLDER.match(value := bare[0]):
         return None
     if not variable:
-        argument = text[bare.end() : bare.end() + 1] in (",", ")") or name[1].lower() in value.lower()
-        literal = tight and sure and not argument
+        argument = text[bare.end() : bare.end() + 1] in (",", ")") or name[1] in value.lower()
+        setting = name[0].startswith("password: ") and _LAST_WORD.match(text, start)
+        literal = (tight or setting) and sure and not argument
         if _CODE.match(value) or not (literal or _random(value, 6 if sure else 8)):
             return None
     rest = (_SHELL_WORD if variable else _BARE_REST).match(text, start)

@@ -24,6 +24,9 @@ SECRETS = [
     f"https://api.telegram.org/bot123456789:AA{RANDOM}/sendMessage",
     f"tgram://{RANDOM}/42",
     f"https://files.example/a?sig={RANDOM}&x=1",
+    f"STRIPE_KEY={RANDOM}",
+    f"İİ PASSWORD=$q{RANDOM}",
+    f"Cookie: session={RANDOM}; other={RANDOM}",
     f"export API_KEY={RANDOM}",
     f"DB_PASSWORD=a(b);{RANDOM}",
     f'{{"client_secret": "two words {RANDOM}"}}',
@@ -37,6 +40,7 @@ SECRETS = [
 ORDINARY = [
     "commit 7be01d44aa7be01d44aa7be01d44aa7be01d44aa on forge/tasks/task-make-the-risk-report-faster-again",
     "forge/tasks/sk-learn-compatibility-for-the-model",
+    'SORT_KEY=name first_pass=3 primary_key=True cache_key = "users" password: string',
     "src/auth/token.py:12: error; secret.py:3",
     "def login(password: str, token: Token | None = None) -> None:",
     "password = request.form['password']",
@@ -70,6 +74,7 @@ def test_what_surrounds_a_secret_stays():
     assert (
         mask("a password=swordfish b https://me:pw@host/x") == f"a password={MASK} b https://me:{MASK}@host/x"
     )
+    assert mask("password: swordfish\nport: 5432") == f"password: {MASK}\nport: 5432"
     assert mask(f"{PEM}\n3 tests failed") == f"{MASK}\n\n3 tests failed"
 
 
