@@ -70,9 +70,13 @@ class Sources:
                 raise Refused("is a broken symlink. Replace it with a regular file.")
             return os.fsdecode(self.content(blob)) if blob.link else None
         try:
-            return str((self.root / path).readlink())
+            target = str((self.root / path).readlink())
         except (OSError, ValueError):
             return None
+        # Following it would pass other files off as the committed ones.
+        if any(name.startswith(f"{path}/") for name in self.blobs):
+            raise Refused("lies in a committed folder that is now a symlink. Put the folder back.")
+        return target
 
     def content(self, blob: Blob) -> bytes:
         return self.git.raw("cat-file", "blob", blob.oid)

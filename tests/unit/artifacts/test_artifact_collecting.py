@@ -88,6 +88,14 @@ def test_a_symlink_inside_the_worktree_is_followed_but_not_into_git_or_a_loop(re
     assert not files and "leads into .git" in problems and "loop" in problems
 
 
+def test_a_committed_folder_cannot_be_swapped_for_a_symlink(repo, hand):
+    commit(repo, {"other/old.md": "decoy"})
+    (repo / "plans").rename(repo / "moved")
+    (repo / "plans").symlink_to("other")
+    files, problems = hand("plans/old.md")
+    assert not files and "now a symlink" in problems
+
+
 def test_a_fifo_and_a_poisoned_name_are_refused(repo, hand):
     write(repo, {"out/a\x1b[2J.md": "x"})
     os.mkfifo(repo / "out/pipe.md")
