@@ -3,11 +3,20 @@
 import random
 from pathlib import Path
 
-MODULES, FUNCTIONS = 20, 8
+MODULES, FUNCTIONS = 12, 8
 
+_DOC = """
+
+    Args:
+        amount: The price of one item, in cents.
+        quantity: How many items were ordered.
+
+    Returns:
+        The outcome of this rule for the order.
+    """
 _SHAPES = (
     '''def {name}(amount, quantity):
-    """The price of an order after its volume discount."""
+    """The price of an order after its volume discount.{doc}"""
     if quantity <= 0:
         return 0
     total = amount * quantity
@@ -18,7 +27,7 @@ _SHAPES = (
     return total + {b}
 ''',
     '''def {name}(amount, quantity):
-    """The fee for a parcel, by weight and distance."""
+    """The fee for a parcel, by weight and distance.{doc}"""
     fee = {a}
     for step in range(quantity):
         if step % 2 == 0 and amount > {c}:
@@ -30,7 +39,7 @@ _SHAPES = (
     return fee
 ''',
     '''def {name}(amount, quantity):
-    """The loyalty tier and points that an order earns."""
+    """The loyalty tier and points that an order earns.{doc}"""
     points = amount // {a} + quantity
     tiers = []
     if points > {b}:
@@ -57,7 +66,7 @@ def generate(root):
         for number in range(FUNCTIONS):
             name = f"rule_{number}"
             a, b, c = chance.randint(3, 9), chance.randint(4, 12), chance.randint(30, 60)
-            functions.append(_SHAPES[number % len(_SHAPES)].format(name=name, a=a, b=b, c=c))
+            functions.append(_SHAPES[number % len(_SHAPES)].format(name=name, doc=_DOC, a=a, b=b, c=c))
             tests.append(_test(f"rules_{module:02}", name, functions[-1], a, c))
         source = files[f"shop/rules_{module:02}.py"] = "\n\n".join(functions)
         files[f"tests/test_rules_{module:02}.py"] = "\n\n".join(tests)

@@ -52,6 +52,11 @@ def compiler(file: str, root: Path, project_root: Path | None) -> tuple[str, ...
     return None
 
 
+def full_build(file: str) -> tuple[str, ...] | None:
+    """The argv that fills the build cache for every test, and runs none."""
+    return ("go", "test", "-exec", "true", "./...") if language(file) is Language.GO else None
+
+
 def proves_it_compiled(file: str, passed: bool, output: str) -> bool:
     """Go tests cannot run uncompiled code. Most TypeScript runners strip the types unchecked."""
     return language(file) is Language.GO and (passed or "--- FAIL" in output)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from forge_tui.checks.changes import Changes
+from forge_tui.checks.changes import Changes, Language, language
 from forge_tui.checks.mutation.mutant import Mutant
 from forge_tui.checks.mutation.mutator import Site, Survey, survey
 from forge_tui.checks.syntax import Source
@@ -51,6 +51,7 @@ def _changed(path: str, function: range, found: Survey, changes: Changes) -> boo
 def is_covered(site: Site, hits: Mapping[int, int] | None) -> bool:
     """A file that the report lacks never ran. A line that it does not measure may have, so it is tried."""
     if hits is None:
-        return False
+        # Go reports only function bodies, so a file of constants is always absent.
+        return site.function is None and language(site.mutant.file) is Language.GO
     lines = range(site.mutant.line, site.statement - 1, -1)
     return next((hits[line] > 0 for line in lines if line in hits), True)

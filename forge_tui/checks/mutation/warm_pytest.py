@@ -114,8 +114,7 @@ def warm_pytest(context: Context, root: Path, line: str, timeout: float) -> Iter
 
 
 def _serve(context: Context, root: Path, line: str, folder: Path) -> None:
-    search = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(folder)]))
-    env = {**ENVIRONMENT, "PYTHONPATH": search, "FORGE_MUTATION_SOCKET": str(folder / "s")}
+    env = {**ENVIRONMENT, "FORGE_PLUGINS": str(folder), "FORGE_MUTATION_SOCKET": str(folder / "s")}
     with contextlib.suppress(Cancelled):
         context.shell(line, _LIFETIME, cwd=root, env=env, logged=False)
 

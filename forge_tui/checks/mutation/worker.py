@@ -72,6 +72,11 @@ class Worker(contextlib.ExitStack):
         run = self._try(mutant)
         if run.outcome.timed_out and self.still_passes():
             run = self._try(mutant)  # A busy machine looks like a deadlock, but seldom twice.
+        elif run.exhausted and (build := compiling.full_build(mutant.file)):
+            # The baseline may have come from the build cache, and compiling is not the mutant's fault.
+            with planted(self._root, mutant):
+                self._build(build)
+            run = self._try(mutant)
         if not self._compiled(mutant, run):
             return Verdict.COMPILE_ERROR
         if run.passed:

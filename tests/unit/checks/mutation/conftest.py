@@ -2,15 +2,14 @@ import contextlib
 import itertools
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from forge_tui.checks.runner import run_checks
 from forge_tui.config.table import Table
+from tests.conftest import TOOLS
 from tests.support.repos import commit, git, new_repo
-
-TOOLS = Path(__file__).resolve().parents[4] / ".tools"
+from tests.unit.checks.rig import need
 
 
 class Project:
@@ -58,19 +57,13 @@ def project(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def go(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'go/bin'}")
-    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
-    monkeypatch.setenv("GOPROXY", "off")
-    monkeypatch.setenv("GOTOOLCHAIN", "local")
-    if not shutil.which("go"):
-        pytest.skip("needs Go: run .ci/install-go")
+def go(monkeypatch):
+    need("go", monkeypatch)
 
 
 @pytest.fixture
-def node():
-    if not shutil.which("node"):
-        pytest.skip("needs Node")
+def node(monkeypatch):
+    need("node", monkeypatch)
 
 
 @pytest.fixture

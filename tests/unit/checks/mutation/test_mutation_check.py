@@ -51,6 +51,14 @@ def test_an_untested_boundary_survives_and_is_shown_as_a_diff(project):
     assert result.findings[0].detail.endswith("-    return total >= 50\n+    return total > 50")
 
 
+def test_pytest_starts_once_even_when_the_command_sets_its_own_path(project):
+    starts = project.folder / "starts"
+    (project.folder / "sitecustomize.py").write_text(f"open({str(starts)!r}, 'a').write('x')")
+    project.commit({"src/shop.py": SHOP, "test_shop.py": STRONG})
+    assert measure(project, f'PYTHONPATH="$PWD/src:$PWD/.." {PYTEST}').figure == 100
+    assert starts.read_text() == "x"
+
+
 def test_a_test_file_that_fails_alone_is_never_run_alone(project):
     first = "import shop\n\ndef test_prepare():\n    shop.ready = True\n"
     project.commit({"shop.py": SHOP, "test_a.py": first, "test_b.py": WEAK + "    from shop import ready\n"})

@@ -47,6 +47,20 @@ def test_go_coverage_decides_what_is_run(project, go):
     assert survivors(result) == [("constant", "not covered")]
 
 
+def test_a_go_file_of_constants_is_tried_though_no_report_has_it(project, go):
+    files = {"shop.go": GO.replace("50", "least"), "limits.go": "package shop\n\nconst least = 50\n"}
+    project.commit({**GO_MODULE, **files, "shop_test.go": GO_TEST % "!Free(50) || Free(49)"})
+    coverage = {"run": "go test -coverprofile=c.out ./...", "report": "c.out"}
+    assert project.check("mutation", run="go test ./...", min=100, coverage=coverage).figure == 100
+
+
+def test_an_endless_go_mutant_is_stopped(project, go):
+    code = "package shop\n\nfunc Wait(done bool) bool {\n\tfor !done {\n\t}\n\treturn done\n}\n"
+    project.commit({**GO_MODULE, "shop.go": code, "shop_test.go": GO_TEST % "!Wait(true)"})
+    result = project.check("mutation", run="go test ./...", min=100)
+    assert (result.status, "1 by time-out" in result.summary) == ("passed", True)
+
+
 def test_a_go_module_without_tests_is_an_error(project, go):
     project.commit({**GO_MODULE, "shop.go": GO})
     result = project.check("mutation", run="go test ./...", min=0)

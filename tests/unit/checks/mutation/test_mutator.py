@@ -130,6 +130,7 @@ def test_a_diff_shows_whole_lines_without_terminal_escapes():
     [
         ("pytest -q 'a b'", "pytest -x -q 'a b'"),
         ("A=1 $FORGE_ROOT/.venv/bin/python -m pytest", "A=1 $FORGE_ROOT/.venv/bin/python -m pytest -x"),
+        ('A="b c" "$R/bin/python" -m pytest', 'A="b c" "$R/bin/python" -m pytest -x'),
         ("uv run pytest", "uv run pytest -x"),
         ("python3 -m unittest discover -s t", "python3 -m unittest discover -f -s t"),
         ("go test ./...", "go test -failfast -count=1 ./..."),
