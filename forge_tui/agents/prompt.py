@@ -37,21 +37,27 @@ def find_prompt(signs: Signs, lines: Sequence[Line], cursor: tuple[int, int]) ->
 
 def _input_box(signs: Signs, lines: Sequence[Line]) -> Prompt | None:
     text = "\n".join(line.text for line in lines)
-    solid = "\n".join(line.solid for line in lines)
     boxes = [box for pattern in signs.input_box for box in pattern.finditer(text)]
     box = max(boxes, key=lambda found: found.end(), default=None)
     if box is None or text.count("\n", box.end()) > _UNDER_BOX:
         return None
-    shown, typed = (" ".join(re.sub("[│┃]", " ", s[slice(*box.span("text"))]).split()) for s in (text, solid))
+    top, first, last = (text.count("\n", 0, at) for at in (box.start(), *box.span("text")))
+    shown, typed = (
+        _words(source[slice(*box.span("text"))]) for source in (text, "\n".join(line.solid for line in lines))
+    )
+    if edge := box.groupdict().get("edge"):
+        # A box with only a bottom edge reaches up to the first blank row, and a sidebar may stand beside it.
+        inside = [n for n in range(first, last + 1) if lines[last].row - lines[n].row == last - n]
+        top = inside[0]
+        shown = _words(" ".join(lines[n].text[: len(edge)] for n in inside))
+        typed = _words(" ".join(lines[n].solid[: len(edge)] for n in inside))
     # Some CLIs draw their own cursor over the first letter of a faint hint.
     hint = (len(shown) > 1 and typed == shown[0]) or _matching(signs.placeholder, shown)
-    return Prompt(
-        index=text.count("\n", 0, box.start()),
-        end=text.count("\n", 0, box.end("text")) + 1,
-        typed="" if hint else typed,
-        redrawn=True,
-        reason="its input box is showing",
-    )
+    return Prompt(top, last + 1, "" if hint else typed, redrawn=True, reason="its input box is showing")
+
+
+def _words(text: str) -> str:
+    return " ".join(re.sub("[│┃]", " ", text).split())
 
 
 def _line_prompt(signs: Signs, lines: Sequence[Line], cursor: tuple[int, int]) -> Prompt | None:

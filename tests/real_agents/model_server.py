@@ -30,6 +30,12 @@ class Mcp:
 
 
 @dataclass(frozen=True)
+class Refuse:
+    status: int
+    error: dict
+
+
+@dataclass(frozen=True)
 class Conversation:
     text: str
     """The whole request, system prompt included."""
@@ -43,7 +49,7 @@ class Conversation:
 
 
 class ModelServer(ThreadingHTTPServer):
-    """`script` returns a Shell, a Write, an Mcp, or text that ends the turn."""
+    """`script` returns a Shell, a Write, an Mcp, a Refuse, or text that ends the turn."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -72,11 +78,14 @@ class Handler(BaseHTTPRequestHandler):
             conversation = Conversation(text, list(protocol.entries(body)))
             self.server.conversations.append(conversation)
             move = as_call(self.server.script(conversation), tools)
+        if isinstance(move, Refuse):
+            self.answer("application/json", json.dumps({"error": move.error}), move.status)
+            return
         events = protocol.events(move, uuid4().hex, body.get("model"))
         self.answer("text/event-stream", "".join(map(as_event, events)))
 
-    def answer(self, kind, text):
-        self.send_response(200)
+    def answer(self, kind, text, status=200):
+        self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()

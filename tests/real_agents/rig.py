@@ -121,10 +121,19 @@ class Rig:
     def wake(self, line):
         self.wait("an empty input box", lambda verdict: verdict.ready)
         self.client.paste(self.pane.id, line)
-        # A busy CLI that reads the paste and the Enter together takes the Enter for a line break.
         self.wait("the pasted line", lambda verdict: verdict.typed == line)
-        time.sleep(self.backend.submit_delay)
-        self.client.keys(self.pane.id, "Enter")
+        heard = len(self.model.conversations)
+        due = time.monotonic() + self.backend.submit_delay
+
+        def taken(verdict):
+            """A busy CLI may take an Enter for a line break, and then needs another."""
+            nonlocal due
+            if verdict.state is Activity.IDLE and verdict.typed == line and time.monotonic() > due:
+                self.client.keys(self.pane.id, "Enter")
+                due = time.monotonic() + 5
+            return len(self.model.conversations) > heard
+
+        self.wait("the line to be taken", taken)
 
     def turn(self, line, *moves):
         """Wake the CLI, let the model make these moves, and return their results once it is idle again."""

@@ -1,11 +1,12 @@
 import threading
+import time
 
 import pytest
 
 from forge_tui.agents.state import Activity
 from forge_tui.pipeline.permissions import Permissions
 from tests.real_agents.accounts import CLIS
-from tests.real_agents.model_server import Mcp, Shell, Write
+from tests.real_agents.model_server import Mcp, Refuse, Shell, Write
 from tests.real_agents.protocols import CACHED, FRESH, OUTPUT
 from tests.support.repos import git
 
@@ -124,3 +125,35 @@ def test_stop_hook_sends_feedback_to_the_model(rig):
     rig.wait(
         "the feedback", lambda _: any("The medlar test fails." in c.text for c in rig.model.conversations)
     )
+
+
+@each_cli
+def test_the_input_box_is_read_at_any_size_after_a_commit_with_a_long_message(rig):
+    rig.launch()
+    message = "\"$(cat <<'EOF'\nPrune the pears\n\nThey were tall.\nEOF\n)\""
+    if rig.backend.name == "gemini":  # Its policy refuses the substitution.
+        message = "'Prune the pears\n\nThey were tall.'"
+    results = rig.turn("Commit.", Shell(f"git commit --allow-empty -m {message}"))
+    assert git(rig.worktree, "log", "-1", "--format=%s") == "Prune the pears", results
+    for width, height in ((200, 50), (60, 20)):
+        rig.client.resize(rig.pane.id, width, height)
+        rig.turn(f"Now {width} columns.")
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
+def test_allowlist_refuses_writes_outside_the_worktree(rig):
+    rig.launch()
+    rig.turn("Stray.", Write(str(rig.root / "stray.txt"), "x\n"), Shell(f"touch {rig.root / 'touched.txt'}"))
+    assert not list(rig.root.glob("*.txt"))
+
+
+@pytest.mark.parametrize("cli", ["codex"])
+def test_a_usage_limit_is_read_with_its_reset_time(rig):
+    resets_at = int(time.time()) + 3 * 86400
+    error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}
+    rig.model.script = lambda _: Refuse(429, error)
+    rig.launch()
+    rig.wake("Go on.")
+    verdict = rig.wait("the limit", lambda verdict: verdict.state is Activity.LIMITED)
+    assert verdict.ready
+    assert verdict.resets_at == pytest.approx(resets_at, abs=60)

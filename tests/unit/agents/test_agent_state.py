@@ -113,6 +113,8 @@ def test_a_custom_screen_is_read_from_its_last_lines(screen, state):
         ("loose", "agent> ▌", ""),
         ("claude", captured("claude-idle").replace("❯\xa0\n", "❯ one\n  two\n"), "one two"),
         ("claude", captured("claude-idle").replace("❯\xa0\n", "❯ \x1b[7mr\x1b[0;2mun it\x1b[0m\n"), ""),
+        ("opencode", f"┃ Error\n\n┃{' ' * 20}sidebar\n┃ half\n┃ Build\n╹{'▀' * 15}", "half"),
+        ("opencode", f"┃ Error\n\n┃{' ' * 20}sidebar\n┃\n┃ Build\n╹{'▀' * 15}", ""),
         ("codex", captured("codex-idle").replace("Ask Codex to do anything", "x"), "x"),
     ],
 )
