@@ -47,7 +47,8 @@ def _project_is_imported() -> bool:
     root = Path.cwd().resolve()
     files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
     paths = (Path(file).resolve() for file in files if isinstance(file, str))
-    own = Path(sys.prefix).resolve(), Path(__file__).resolve().parent
+    tools = Path(sys.prefix).resolve(), Path(__file__).resolve().parent
+    own = [folder for folder in tools if root in folder.parents]
     return any(root in path.parents and not any(folder in path.parents for folder in own) for path in paths)
 
 

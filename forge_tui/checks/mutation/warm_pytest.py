@@ -46,11 +46,9 @@ class WarmPytest:
                 if pid is None:
                     raise ServerLost
                 meter.follow(pid, None)
-                code = self._number(deadline)
-            if code is None:
-                process.end_tree(pid, None, grace=0)
-                if self._number(time.monotonic() + 30) is None:
-                    raise ServerLost
+                code = self._exit_code(pid, deadline)
+            if code is None and self._number(time.monotonic() + 30) is None:
+                raise ServerLost
             with self._output.open("rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
                 output = file.read().decode("utf-8", "replace")
@@ -62,6 +60,16 @@ class WarmPytest:
     def failed_file(self) -> str | None:
         """The test file in which the last run failed."""
         return self._failed.read_text("utf-8", "replace") if self._failed.exists() else None
+
+    def _exit_code(self, pid: int, deadline: float) -> int | None:
+        """The fork has a session of its own, so it is ended here unless it has exited."""
+        code = None
+        try:
+            code = self._number(deadline)
+        finally:
+            if code is None:
+                process.end_tree(pid, None, grace=0)
+        return code
 
     def _number(self, deadline: float) -> int | None:
         line = b""

@@ -59,12 +59,14 @@ def test_pytest_starts_once_even_when_the_command_sets_its_own_path(project):
     assert starts.read_text() == "x"
 
 
+@pytest.mark.slow
 def test_a_test_file_that_fails_alone_is_never_run_alone(project):
     first = "import shop\n\ndef test_prepare():\n    shop.ready = True\n"
     project.commit({"shop.py": SHOP, "test_a.py": first, "test_b.py": WEAK + "    from shop import ready\n"})
     assert measure(project, PYTEST).figure == 50
 
 
+@pytest.mark.slow
 def test_a_project_that_is_itself_a_pytest_plugin_is_still_mutated(project):
     project.commit({"shop.py": SHOP, "test_shop.py": STRONG})
     assert measure(project, f"{PYTEST} -p shop").figure == 100
