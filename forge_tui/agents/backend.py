@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -163,7 +163,11 @@ def _signs(data: Definition) -> Signs:
         table = data["idle"]
         problem = f"\"idle\" is missing{table.where}. Add the pattern of its empty prompt, such as '^>$'."
         raise table.error(None, problem)
-    return signs
+    nearest = next(
+        table for table in data.tables if "idle" in table or "input_box" in table or "started" in table
+    )
+    # Whoever describes the prompt anew is looking at another screen than the one that `started` knows.
+    return signs if "started" in nearest else replace(signs, started=())
 
 
 def _layer(data: Definition) -> Layer:

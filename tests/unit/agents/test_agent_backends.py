@@ -32,6 +32,11 @@ def test_extending_keeps_all_but_the_replaced_command():
     assert backends["a"].signs == backends["claude"].signs
 
 
+def test_a_new_idle_pattern_drops_the_inherited_start_up_sign():
+    assert load('[agents.a]\nextends = "codex"')["a"].signs.started
+    assert not load('[agents.a]\nextends = "codex"\nidle = "^>$"')["a"].signs.started
+
+
 def test_a_bundled_name_overrides_keys_and_adds_arguments():
     claude = load('[agents.claude]\nworking = "BUSY"\nargs = ["--verbose"]')["claude"]
     assert [pattern.pattern for pattern in claude.signs.working] == ["BUSY"]
