@@ -88,7 +88,9 @@ def _await(mailbox: str, identity: str, body: str) -> tuple[int, str, str]:
         try:
             with open(reply) as file:
                 answer = json.load(file)
-            os.unlink(reply)
+            # A request left behind would make the next such call look like a retry.
+            _remove(request)
+            _remove(reply)
             return answer["code"], answer["out"], answer["err"]
         except FileNotFoundError:
             if not waiting:
@@ -102,6 +104,13 @@ def _await(mailbox: str, identity: str, body: str) -> tuple[int, str, str]:
                 "handled when it starts. Do not work around this: end your turn, and you will be woken."
             )
         time.sleep(min(0.1, 0.002 + (now - began) / 20))
+
+
+def _remove(path: str) -> None:
+    try:  # noqa: SIM105
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
 
 
 def _modified(path: str) -> int | None:

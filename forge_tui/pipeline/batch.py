@@ -48,3 +48,10 @@ def parted(task: Task, others: Sequence[Join]) -> Task:
         merge_in=None,
         failures=0,
     )
+
+
+def led(leader: Task, tasks: Sequence[Task]) -> Task:
+    """The leader of a new batch starts from the merged commit and carries every member's flags."""
+    writers = [task.writer for task in tasks if task.writer is not None]
+    flags = tuple(dict.fromkeys(flag for task in tasks for flag in task.flags))
+    return replace(leader, input=leader.commit, writer=max(writers, default=None), flags=flags)

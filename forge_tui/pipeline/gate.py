@@ -1,9 +1,11 @@
 """A gate: a decision that only the operator makes, about one commit."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from forge_tui.errors import suggest
 from forge_tui.pipeline.task import Override
 
 QUESTION = "question"
@@ -25,6 +27,14 @@ class Field:
     default: str = ""
     choices: tuple[str, ...] = ()
     multiline: bool = False
+    numeric: bool = False
+
+    def problem(self, answer: str) -> str | None:
+        if self.choices and answer not in self.choices:
+            return f'"{answer}" is not an answer to "{self.name}". {suggest(answer, self.choices)}'
+        if self.numeric and not re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", answer):
+            return f'"{self.name}" must be a number, not "{answer}".'
+        return None
 
 
 @dataclass(frozen=True)

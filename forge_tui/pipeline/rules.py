@@ -60,14 +60,15 @@ def blocking(task: Task, results: Sequence[Result]) -> list[Result]:
 
 def checks_passed(task: Task, pack: Pack) -> Move:
     # A role's pass does not end a run of failures at a later stage that keeps sending the task back.
-    stage = pack.stages[task.stage]
     streak_here = task.facts.get("failing_stage", str(task.stage)) == str(task.stage)
-    note = "" if not stage.is_role else f"{stage.name} handed over {task.commit}."
-    return advance(replace(task, failures=0) if streak_here else task, pack, note)
+    return advance(replace(task, failures=0) if streak_here else task, pack)
 
 
-def checks_failed(task: Task, pack: Pack, failed: Sequence[Result], report: str) -> Move:
-    stage = pack.stages[task.stage]
+def checks_failed(
+    task: Task, pack: Pack, failed: Sequence[Result], report: str, tip: str | None = None
+) -> Move:
+    """`tip`: the failure shows only in the merge with this tip of the target, so the role gets that merge."""
+    stage, task = pack.stages[task.stage], replace(task, merge_in=tip)
     author = task.stage if stage.is_role else last_writer(task, pack)
     inherited = all(result.preexisting for result in failed)
     if not inherited:
@@ -126,7 +127,8 @@ def approved(task: Task, pack: Pack, gate: Gate, answers: Mapping[str, str], com
 
 def recheck(task: Task, pack: Pack) -> Move:
     """Judge the same commit again, from an escalation."""
-    return Move(turned(task, Phase.CHECKING if pack.stages[task.stage].is_role else Phase.ACTING))
+    phase = Phase.CHECKING if pack.stages[task.stage].is_role else Phase.ACTING
+    return Move(turned(replace(task, merge_in=None), phase))
 
 
 def rejected(task: Task, pack: Pack, gate: Gate, comment: str) -> Move:

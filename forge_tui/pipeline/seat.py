@@ -19,7 +19,12 @@ class RoleState(StrEnum):
 @dataclass(frozen=True)
 class Seat:
     name: str
+    worktree: str
+    mailbox: str
+    branch: str
     id: int = 0
+    furnished: bool = False
+    """Its worktree exists and the set-up command has passed there."""
     state: RoleState = RoleState.STOPPED
     since: float = 0.0
     reason: str = "not started"
@@ -48,7 +53,8 @@ class Seat:
     hook_time: float = 0.0
     wakes: int = 0
     """Wake-ups since it last called for its mail."""
-    woken: float = 0.0
+    called: float = 0.0
+    """When it was last told to end its turn, so that it can be relaunched for its next task."""
     pasted: str = ""
     """A wake-up that is in its input box and still needs its Enter."""
     resets_at: float | None = None

@@ -9,7 +9,6 @@ from forge_tui.pipeline.result import Result
 class EffectKind(StrEnum):
     FILE_MAIL = "file_mail"
     MOVE_BRANCH = "move_branch"
-    RESCUE = "rescue"
     INTERRUPT = "interrupt"
 
 
@@ -53,4 +52,6 @@ class Child:
 
     pid: int
     mark: str
+    owner: int
+    """The process that started it."""
     id: int = 0

@@ -1,0 +1,74 @@
+"""The operator's own work on a task: a checkout to commit in, and the way back through the same checks."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from forge_tui.commands import tasks
+from forge_tui.daemon import ledger, post
+from forge_tui.daemon.inspection import Claim, accept, inspect
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
+from forge_tui.pipeline import rules
+from forge_tui.pipeline.task import Phase, Task
+from forge_tui.repo import rescue
+from forge_tui.repo.git import Git
+from forge_tui.store.audit import OPERATOR
+
+
+def checkout(workspace: Workspace, name: str) -> Path:
+    """Where to work: the worktree of the role that holds the task, else one of the operator's own."""
+    task = workspace.store.carrier(tasks.live(workspace, name))
+    path = _place(workspace, task)
+    if path == _own_place(workspace, task):
+        start, branch = _start(workspace, task), f"forge/by-hand/{task.slug}"
+        workspace.worktrees.exclude()
+        workspace.worktrees.ensure(path, branch, start)
+        if not Git(path).descends("HEAD", start):
+            rescue.reset(Git(path), "operator", branch, start)
+        workspace.worktrees.furnish(path)
+    return path
+
+
+def hand_back(workspace: Workspace, name: str) -> Task:
+    """Hand over that checkout's HEAD in the role's place. It meets the same rules, checks and gates."""
+    store = workspace.store
+    seen = store.carrier(tasks.live(workspace, name))
+    pack, path = store.pack(seen), _place(workspace, seen)
+    index = seen.stage if pack.stages[seen.stage].is_role else pack.author_before(seen.stage)
+    if not path.is_dir() or index is None or seen.landing or seen.phase is Phase.HELD:
+        raise ForgeError(
+            f'There is no work by hand on "{seen.name}" to take now. See `forge-tui task shell`.'
+        )
+    start = _start(workspace, seen)
+    task = rules.taken(replace(seen, stage=index), seen.base or start, start)
+    found = inspect(workspace, Git(path), task, Claim())
+    if found.problems:
+        raise ForgeError("\n- ".join([f"{path} cannot be handed back:", *found.problems]))
+    with store.transaction():
+        if store.tasks.get(seen.id).turn != seen.turn:
+            raise ForgeError(f'"{seen.name}" has moved meanwhile. Look at it, and hand back again.')
+        for held in store.assignments.find("task = ? AND +closed IS NULL", seen.id):
+            post.halt(store, held.role)
+        task = accept(workspace, task, found)
+        store.audit.record("handoff", OPERATOR, f"by hand, in place of {pack.stages[index].name}", task)
+        return ledger.apply(workspace, rules.handed(replace(task, failures=0), pack, found.changed))
+
+
+def _start(workspace: Workspace, task: Task) -> str:
+    start = task.commit or workspace.git.tip(task.target)
+    if start is None:
+        raise ForgeError(f"The task's target branch {task.target} does not exist.")
+    return start
+
+
+def _own_place(workspace: Workspace, task: Task) -> Path:
+    return workspace.location.worktrees / f"by-hand.{task.slug}"
+
+
+def _place(workspace: Workspace, task: Task) -> Path:
+    held = workspace.store.assignments.last("task = ? AND +closed IS NULL", task.id)
+    own = _own_place(workspace, task)
+    unsent = own.is_dir() and not (
+        task.commit and Git(own).descends(task.commit, "HEAD") and not Git(own).dirty()
+    )
+    return Path(workspace.seat(held.role).worktree) if held and not unsent else own

@@ -1,0 +1,111 @@
+"""Looking for whatever would get in the way."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from forge_tui.agents.launch import billing_warnings
+from forge_tui.checks.catalog import BUILT_IN
+from forge_tui.config.prompts import WORD_LIMIT
+from forge_tui.daemon import lock, trust
+from forge_tui.daemon.settings import Settings, load_settings
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
+from forge_tui.pipeline.permissions import Permissions
+from forge_tui.repo.git import Git
+from forge_tui.repo.location import require_commits
+from forge_tui.text import count
+from forge_tui.tmux.server import tmux_problem
+
+OLDEST_GIT = (2, 31)
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    name: str
+    status: Level
+    detail: str
+    exit_code: int = 0
+
+
+def examine(folder: Path) -> list[Diagnosis]:
+    found = [_verdict("tmux", tmux_problem(), "installed")]
+    step = "git"
+    try:
+        version = Git(Path("/")).run("--version")
+        old = tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT
+        found.append(
+            _verdict(step, f"{version} is too old. Install 2.31 or newer." if old else None, version)
+        )
+        step = "repository"
+        workspace = Workspace.find(folder)
+        require_commits(workspace.git)
+        found += _repository(workspace)
+        step = "config"
+        settings = load_settings(workspace.root)
+        found += [*_config(workspace, settings), *_agents(settings)]
+    except ForgeError as error:
+        found.append(Diagnosis(step, Level.ERROR, str(error), error.exit_code))
+    return found
+
+
+def _verdict(name: str, problem: str | None, fine: str, level: Level = Level.ERROR) -> Diagnosis:
+    return (
+        Diagnosis(name, level, problem, int(level is Level.ERROR))
+        if problem
+        else Diagnosis(name, Level.OK, fine)
+    )
+
+
+def _repository(workspace: Workspace) -> Iterator[Diagnosis]:
+    yield Diagnosis("repository", Level.OK, str(workspace.root))
+    author = workspace.git.ask("var", "GIT_AUTHOR_IDENT")
+    problem = (
+        None if author else "git does not know who you are. Set user.name and user.email with `git config`."
+    )
+    yield _verdict("author", problem, (author or "").rpartition(">")[0] + ">")
+    holder = lock.holder(workspace.state)
+    yield Diagnosis(
+        "daemon", Level.OK, f"process {holder.pid}, in the {holder.mode}" if holder else "not running"
+    )
+
+
+def _config(workspace: Workspace, settings: Settings) -> Iterator[Diagnosis]:
+    pack = settings.pack
+    yield Diagnosis(
+        "config", Level.OK, f"pack {pack.name}: {' → '.join(stage.name for stage in pack.stages)}"
+    )
+    missing = trust.untrusted(workspace, trust.all_commands(workspace, settings))
+    problem = f"{count(len(missing), 'command')} not trusted yet. Run `forge-tui trust`." if missing else None
+    yield _verdict("trust", problem, "every command is trusted", Level.WARNING)
+    if unset := [name for name in pack.all_checks if name not in pack.checks and name not in BUILT_IN]:
+        yield Diagnosis("checks", Level.WARNING, f"not configured, so skipped: {', '.join(unset)}")
+    for stage in pack.stages:
+        if (words := len(stage.prompt.split())) > WORD_LIMIT:
+            yield Diagnosis("prompt", Level.WARNING, f"{stage.name} reads {words} words at every launch")
+
+
+def _agents(settings: Settings) -> Iterator[Diagnosis]:
+    missing = settings.missing_programs(settings.pack)
+    yield from (Diagnosis("agent", Level.ERROR, problem, 1) for problem in missing)
+    stages = [stage for stage in settings.pack.stages if stage.is_role]
+    for backend in {settings.backend(stage).name: settings.backend(stage) for stage in stages}.values():
+        if backend.bundled and not backend.tested:
+            yield Diagnosis("agent", Level.WARNING, f"{backend.name} follows its docs and is untested")
+        elif not missing:
+            yield Diagnosis("agent", Level.OK, f"{backend.name} runs {backend.program}")
+        yield from (
+            Diagnosis("billing", Level.WARNING, text) for text in billing_warnings(backend, os.environ)
+        )
+    for role in settings.pack.roles:
+        if settings.config.role(role).permissions is Permissions.BYPASS:
+            yield Diagnosis("permissions", Level.WARNING, f"{role} bypasses its CLI's permissions")

@@ -1,0 +1,125 @@
+"""Answering gates. Only these functions release one."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from forge_tui.commands import swarm, tasks
+from forge_tui.daemon import ledger, post
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ConfigError, ForgeError, suggest
+from forge_tui.pipeline import rules
+from forge_tui.pipeline.gate import BUDGET, ESCALATION, QUESTION, Gate, GateState
+from forge_tui.pipeline.letter import Mail
+from forge_tui.store.audit import OPERATOR
+from forge_tui.text import clean
+
+
+def find(workspace: Workspace, identity: str | int) -> Gate:
+    gate = workspace.store.gates.last("id = ?", str(identity)) if str(identity).isdigit() else None
+    if gate is None:
+        raise ForgeError(f'There is no gate "{identity}". `forge-tui gate list` shows the pending ones.')
+    return gate
+
+
+def approve(
+    workspace: Workspace, identity: str | int, answers: Mapping[str, str] | None = None, comment: str = ""
+) -> Gate:
+    """Approve the commit that the gate names. The comment, or the `answer` field, answers a question."""
+    store, comment = workspace.store, clean(comment).strip()
+    gate = _pending(workspace, identity)
+    given = _answers(gate, answers or {})
+    if gate.kind == ESCALATION and comment and "reason" not in (answers or {}):
+        given["reason"] = comment
+    with store.transaction():
+        gate = _close(workspace, _pending(workspace, identity), GateState.APPROVED, given, comment)
+        if gate.kind == QUESTION:
+            _answer(workspace, gate, given["answer"] or comment or "Yes. Go ahead as you think best.")
+        elif gate.kind == BUDGET:
+            _carry_on(workspace, gate)
+        elif gate.task:
+            task = store.tasks.get(gate.task)
+            for override in gate.overrides if given.get("decision") == "override" else ():
+                store.audit.record(
+                    "override", OPERATOR, f"{override.check}: {given['reason']}", task, check=override.check
+                )
+            ledger.apply(workspace, rules.approved(task, store.pack(task), gate, given, comment))
+    return gate
+
+
+def reject(workspace: Workspace, identity: str | int, comment: str) -> Gate:
+    """Request changes: the comment reaches the role. Refusing a budget pauses the work instead."""
+    store, comment = workspace.store, clean(comment).strip()
+    if not comment:
+        raise ConfigError("Say what should change: the comment is all that the role will hear.")
+    with store.transaction():
+        gate = _close(workspace, _pending(workspace, identity), GateState.REJECTED, {}, comment)
+        task = store.tasks.get(gate.task) if gate.task else None
+        if gate.kind == QUESTION:
+            _answer(workspace, gate, comment)
+        elif task is None:
+            swarm.pause(workspace)
+        elif gate.kind == BUDGET:
+            tasks.pause(workspace, task.name)
+        else:
+            ledger.apply(workspace, rules.rejected(task, store.pack(task), gate, comment))
+    return gate
+
+
+def _pending(workspace: Workspace, identity: str | int) -> Gate:
+    gate = find(workspace, identity)
+    if gate.state is not GateState.PENDING:
+        raise ForgeError(
+            f"Gate {gate.id} is no longer pending: it is {gate.state}. See `forge-tui gate list`."
+        )
+    return gate
+
+
+def _answers(gate: Gate, given: Mapping[str, str]) -> dict[str, str]:
+    answers = {field.name: field.default for field in gate.fields}
+    for key, value in given.items():
+        if key not in answers:
+            raise ConfigError(f'Gate {gate.id} has no field "{key}". {suggest(key, answers)}')
+        answers[key] = clean(value).strip()
+    for field in gate.fields:
+        if problem := field.problem(answers[field.name]):
+            raise ConfigError(problem)
+    return answers
+
+
+def _close(
+    workspace: Workspace, gate: Gate, state: GateState, answers: Mapping[str, str], comment: str
+) -> Gate:
+    store = workspace.store
+    task = store.tasks.get(gate.task) if gate.task else None
+    text = f"{gate.kind}: {comment}" if comment else gate.kind
+    store.audit.record(
+        f"gate_{state}",
+        OPERATOR,
+        text,
+        task,
+        commit=gate.commit,
+        gate=str(gate.id),
+        gate_kind=gate.kind,
+        answers=answers,
+    )
+    return store.gates.put(replace(gate, state=state, answers=answers, comment=comment, closed=time.time()))
+
+
+def _answer(workspace: Workspace, gate: Gate, answer: str) -> None:
+    store, role = workspace.store, gate.role or ""
+    text = f"You asked: {gate.text}\nANSWER from the operator:\n{answer}"
+    if held := store.assignment(role):
+        post.attach(store, held, text)
+    else:
+        post.send(workspace, Mail(role, "(Operator)", text, priority=0))
+    if gate.task and not any(
+        other.task == gate.task and other.kind == QUESTION for other in store.pending_gates()
+    ):
+        ledger.save(store, replace(store.tasks.get(gate.task), reason=""))
+
+
+def _carry_on(workspace: Workspace, gate: Gate) -> None:
+    for held in workspace.store.assignments.find("closed IS NULL"):
+        if gate.task in (None, held.task):
+            post.nudge(workspace.store, held)

@@ -1,0 +1,100 @@
+"""Reading the queues, and dealing with mail that cannot arrive."""
+
+import time
+from dataclasses import replace
+
+from forge_tui.commands import roles
+from forge_tui.daemon import post
+from forge_tui.daemon.desk.intake import FAILED_MAIL
+from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
+from forge_tui.errors import ForgeError
+from forge_tui.mail.folder import Unreadable
+from forge_tui.pipeline.letter import Box, Mail, in_order
+from forge_tui.store.audit import OPERATOR
+from forge_tui.text import clean
+
+
+def listing(workspace: Workspace, role: str | None = None, history: int = 200) -> list[Mail]:
+    """Failed, in-process and new mail, then the latest that was sent or completed."""
+    table, whose = workspace.store.mail, "(? IS NULL OR +role = ?)"
+
+    def box(name: Box) -> list[Mail]:
+        return table.find(f"box = ? AND {whose}", name.value, role, role)
+
+    past = table.find(
+        f"+box IN ('sent', 'completed') AND {whose}", role, role, order="id DESC", limit=history
+    )
+    return [*box(Box.FAILED), *box(Box.IN_PROCESS), *in_order(box(Box.NEW)), *past]
+
+
+def find(workspace: Workspace, identity: str | int) -> Mail:
+    mail = workspace.store.mail.last("id = ?", str(identity)) if str(identity).isdigit() else None
+    if mail is None:
+        raise ForgeError(f'There is no mail "{identity}". `forge-tui mail list` shows the queues.')
+    return mail
+
+
+def content(workspace: Workspace, mail: Mail) -> str:
+    """The text to show: the body, or for failed mail its reason and the start of the file."""
+    seat = workspace.seat(mail.role)
+    if mail.box is not Box.FAILED or not mail.file or not has_worktree(seat):
+        return mail.reason or mail.body
+    try:
+        text = clean(mailbox_of(seat).failed.read(mail.file, 64_000)[0])
+    except (Unreadable, OSError):
+        text = "(The file cannot be shown.)"
+    return f"{mail.reason}\n\n{mailbox_of(seat).failed.path / mail.file}\n\n{text}"
+
+
+def retry(workspace: Workspace, identity: str | int) -> Mail:
+    """Put a failed file back into its outbox, as it is now."""
+    mail = find(workspace, identity)
+    if mail.box is not Box.FAILED or mail.file is None:
+        raise ForgeError(f"Mail {mail.id} has not failed, so there is nothing to retry.")
+    mailbox = mailbox_of(workspace.seat(mail.role))
+    try:
+        mailbox.failed.move(mail.file, mailbox.outbox, f"{time.time_ns()}-{mail.file[-80:]}")
+        mailbox.failed.remove(f"{mail.file}.error")
+    except OSError as error:
+        raise ForgeError(
+            f"{mailbox.failed.path / mail.file} cannot be sent again: {error.strerror}. Drop it."
+        ) from error
+    return _withdraw(workspace, mail, "mail_retried")
+
+
+def drop(workspace: Workspace, identity: str | int) -> Mail:
+    """Withdraw failed mail or a waiting note. A failed file stays in failed/."""
+    with workspace.store.transaction():
+        mail = find(workspace, identity)
+        if mail.box is not Box.FAILED:
+            _require_waiting_note(workspace, mail)
+        return _withdraw(workspace, mail, "mail_dropped")
+
+
+def reroute(workspace: Workspace, identity: str | int, role: str) -> Mail:
+    seat = roles.find(workspace, role)
+    with workspace.store.transaction():
+        mail = find(workspace, identity)
+        _require_waiting_note(workspace, mail)
+        _withdraw(workspace, mail, "mail_rerouted")
+        return post.send(workspace, replace(mail, role=seat.name, to=(), taken=None, batch=None))
+
+
+def _require_waiting_note(workspace: Workspace, mail: Mail) -> None:
+    if mail.box is not Box.NEW:
+        raise ForgeError(f"Mail {mail.id} is not waiting: it is {mail.box}.")
+    if mail.task:
+        raise ForgeError(f'Mail {mail.id} carries the task "{mail.task_name}". Cancel the task instead.')
+    held = workspace.store.assignment(mail.role)
+    if held and mail.id in held.mail:
+        raise ForgeError(
+            f"{mail.role} had taken mail {mail.id} before it stopped. Restart it to finish that."
+        )
+
+
+def _withdraw(workspace: Workspace, mail: Mail, kind: str) -> Mail:
+    store = workspace.store
+    with store.transaction():
+        store.resolve(FAILED_MAIL, str(mail.id))
+        store.audit.record(kind, OPERATOR, f"mail {mail.id} of {mail.role}", role=mail.role)
+        return post.refile(store, mail.id, Box.DROPPED)

@@ -1,0 +1,143 @@
+"""The state of a project at one instant: what `status` prints and the cockpit draws."""
+
+from dataclasses import dataclass, replace
+
+from forge_tui.daemon import lock, post
+from forge_tui.daemon.supervision.seats import is_alive
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.gate import BUDGET, Gate
+from forge_tui.pipeline.letter import Holding
+from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.result import Result
+from forge_tui.pipeline.seat import RoleState, Seat
+from forge_tui.pipeline.task import Phase, Task, TaskState
+from forge_tui.store.store import Store
+
+RECENT = 100
+"""How many ended tasks an overview holds."""
+
+
+@dataclass(frozen=True)
+class RoleView:
+    seat: Seat
+    task: str | None
+    new: int
+    in_process: int
+    failed: int
+
+
+@dataclass(frozen=True)
+class TaskView:
+    task: Task
+    pack: Pack
+    state: TaskState
+    why: str
+    """Why it waits, what it is doing, or how it ended."""
+    checks: tuple[Result, ...] = ()
+    """The latest result of each check; left empty for a task that has ended."""
+    batch: tuple[str, ...] = ()
+    """The other tasks that travel with it."""
+
+    @property
+    def stage(self) -> str | None:
+        return None if self.task.phase is Phase.DONE else self.pack.stages[self.task.stage].name
+
+
+@dataclass(frozen=True)
+class GateView:
+    gate: Gate
+    task: str | None
+
+
+@dataclass(frozen=True)
+class Overview:
+    daemon: lock.Holder | None
+    paused: bool
+    stopped: bool
+    roles: tuple[RoleView, ...]
+    tasks: tuple[TaskView, ...]
+    gates: tuple[GateView, ...]
+    """Pending, oldest first. With `alerts`, this is "Needs you"."""
+    alerts: tuple[Alert, ...]
+    events: int
+    """The length of the audit log, which grows with every transition."""
+
+
+def overview(workspace: Workspace, pack: Pack | None) -> Overview:
+    """`pack` is the default one: its roles come first, and are listed even if they never ran."""
+    store, daemon = workspace.store, lock.holder(workspace.state)
+    with store.reading():
+        seats = {seat.name: seat for seat in store.seats.find()}
+        names = dict.fromkeys((*(pack.roles if pack else ()), *seats))
+        ended = store.tasks.find("ended IS NOT NULL", order="ended DESC", limit=RECENT)
+        return Overview(
+            daemon=daemon,
+            paused=bool(store.recall(post.PAUSED)),
+            stopped=bool(store.recall(lock.STOPPED)),
+            roles=tuple(
+                role_view(store, seats.get(name) or workspace.new_seat(name), bool(daemon)) for name in names
+            ),
+            tasks=tuple(
+                task_view(store, task) for task in sorted((*store.live_tasks(), *ended), key=lambda t: t.id)
+            ),
+            gates=tuple(gate_view(store, gate) for gate in store.pending_gates()),
+            alerts=tuple(store.open_alerts()),
+            events=store.audit.length(),
+        )
+
+
+def role_view(store: Store, seat: Seat, watched: bool) -> RoleView:
+    if seat.pid and not watched:
+        if is_alive(seat):
+            seat = replace(
+                seat, state=RoleState.UNKNOWN, reason="it is running, but no daemon is watching it"
+            )
+        else:
+            seat = replace(
+                seat, state=RoleState.DEAD, reason="it exited while no daemon was watching", pid=None
+            )
+    held = store.assignment(seat.name)
+    task = store.tasks.get(held.task).name if held and held.task and held.state is Holding.OPEN else None
+    counts = (
+        store.mail.count("box = ? AND role = ?", box, seat.name) for box in ("new", "in_process", "failed")
+    )
+    return RoleView(seat, task, *counts)
+
+
+def gate_view(store: Store, gate: Gate) -> GateView:
+    return GateView(gate, store.tasks.get(gate.task).name if gate.task else None)
+
+
+def task_view(store: Store, task: Task) -> TaskView:
+    pack = store.pack(task)
+    if not task.live:
+        return TaskView(task, pack, task.state, task.reason)
+    leader = store.carrier(task)
+    latest = {each.result.name: each.result for each in store.measurements.find("task = ?", leader.id)}
+    others = tuple(each.name for each in (leader, *store.members(leader)) if each.id != task.id)
+    hold = _hold(store, leader)
+    why = task.reason or hold or store.recall(f"progress:{leader.id}") or _queued_why(store, leader, pack)
+    return TaskView(
+        task, pack, TaskState.WAITING if hold else task.state, why, tuple(latest.values()), others
+    )
+
+
+def _hold(store: Store, task: Task) -> str:
+    if task.paused:
+        return "paused by the operator"
+    if store.recall(post.PAUSED):
+        return "the swarm is paused"
+    over = any(gate.kind == BUDGET and gate.task in (None, task.id) for gate in store.pending_gates())
+    return "over budget" if over else ""
+
+
+def _queued_why(store: Store, task: Task, pack: Pack) -> str:
+    role = pack.stages[task.stage].name
+    seat = store.seat(role) if task.phase is Phase.QUEUED else None
+    if seat is None:
+        return ""
+    held = store.assignment(role)
+    if held and held.task and held.task != task.id:
+        return f"{role} is busy with {store.tasks.get(held.task).name}"
+    return f"{role} is {seat.state}"

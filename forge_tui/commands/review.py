@@ -1,0 +1,68 @@
+"""All that the operator needs to answer a gate."""
+
+from dataclasses import dataclass
+
+from forge_tui.commands import gates
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.pipeline.gate import Gate, GateState
+from forge_tui.pipeline.result import Result
+from forge_tui.pipeline.task import Task
+from forge_tui.repo import history
+from forge_tui.repo.history import Commit, FileDiff
+from forge_tui.text import clean
+
+_DOCUMENTS = (".md", ".markdown", ".feature")
+_DOCUMENT_LIMIT = 200_000
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Review:
+    gate: Gate
+    task: Task | None
+    documents: tuple[Document, ...] = ()
+    """Markdown and Gherkin that the task added or changed, as they are in the gate's commit."""
+    diff: tuple[FileDiff, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    checks: tuple[Result, ...] = ()
+    """Measured on the gate's commit."""
+    rejected: Gate | None = None
+    """The last time that the operator asked for changes here."""
+    since_rejection: tuple[FileDiff, ...] = ()
+
+
+def review(workspace: Workspace, identity: str | int) -> Review:
+    store, gate = workspace.store, gates.find(workspace, identity)
+    task = store.tasks.get(gate.task) if gate.task else None
+    if not (task and task.base and gate.commit):
+        return Review(gate, task)
+    diff = history.diff(workspace.root, task.base, gate.commit)
+    paths = [file.path for file in diff if file.status != "D" and file.path.lower().endswith(_DOCUMENTS)]
+    measured = store.measurements.find("task = ?", task.id)
+    commits = {gate.commit, task.facts.get("merged", "").rpartition(" ")[2]}
+    earlier = store.gates.find("task = ? AND id < ?", task.id, gate.id, order="id DESC")
+    rejected = next(
+        (old for old in earlier if old.state is GateState.REJECTED and old.kind == gate.kind), None
+    )
+    since = history.diff(workspace.root, rejected.commit, gate.commit) if rejected and rejected.commit else []
+    return Review(
+        gate=gate,
+        task=task,
+        documents=tuple(_document(workspace, gate.commit, path) for path in paths),
+        diff=tuple(diff),
+        commits=tuple(history.commits(workspace.root, task.base, gate.commit)),
+        checks=tuple({each.result.name: each.result for each in measured if each.commit in commits}.values()),
+        rejected=rejected,
+        since_rejection=tuple(since),
+    )
+
+
+def _document(workspace: Workspace, commit: str, path: str) -> Document:
+    raw = workspace.git.read(commit, path) or b""
+    cut = f"\n\n[cut here: git show {commit[:10]}:{path} has the rest]" if len(raw) > _DOCUMENT_LIMIT else ""
+    return Document(path, clean(raw[:_DOCUMENT_LIMIT]) + cut)

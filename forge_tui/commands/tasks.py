@@ -1,0 +1,217 @@
+"""Adding tasks and steering them."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from forge_tui.daemon import ledger, lock, post
+from forge_tui.daemon.settings import load_settings
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ConfigError, ForgeError, suggest
+from forge_tui.pipeline import batch, rules
+from forge_tui.pipeline.letter import Box
+from forge_tui.pipeline.move import Letter, end, enter
+from forge_tui.pipeline.task import Phase, Task
+from forge_tui.repo.location import require_commits
+from forge_tui.store.audit import OPERATOR
+from forge_tui.store.rows import EffectKind
+from forge_tui.text import clean, one_line, slug
+
+
+def find(workspace: Workspace, name: str) -> Task:
+    """The live task of that name, else the latest. A task's short name finds it too."""
+    tasks, name = workspace.store.tasks, clean(name).strip()
+    task = (
+        tasks.last("name = ? AND +ended IS NULL", name)
+        or tasks.last("name = ?", name)
+        or tasks.last("slug = ?", name)
+    )
+    if task is None:
+        known = {task.name for task in tasks.find(order="id DESC", limit=12)}
+        raise ForgeError(f'There is no task "{name}". {suggest(name, known)}')
+    return task
+
+
+def live(workspace: Workspace, name: str) -> Task:
+    task = find(workspace, name)
+    if not task.live:
+        raise ForgeError(f'Task "{task.name}" has ended: it is {task.phase}.')
+    return task
+
+
+def add(
+    workspace: Workspace,
+    name: str,
+    text: str,
+    *,
+    pack: str | None = None,
+    priority: int = 50,
+    after: Sequence[str] = (),
+    target: str | None = None,
+    facts: Mapping[str, str] | None = None,
+) -> Task:
+    store, name, text = workspace.store, _valid_name(name), clean(text).strip()
+    require_commits(workspace.git)
+    settings = load_settings(workspace.root)
+    chosen = settings.pack_named(pack)
+    if pack and (missing := settings.missing_programs(chosen)):
+        raise ConfigError("\n".join(missing))
+    target, tip = _target(workspace, target or settings.config.target)
+    task = Task(
+        name, slug(name), text or name, 0, target, priority=_valid_priority(priority), facts=facts or {}
+    )
+    if not chosen.stages[0].is_role:
+        task = replace(task, base=tip, commit=tip)
+    branch_taken = workspace.git.tip(task.branch) is not None
+    with store.transaction():
+        _require_free(workspace, name)
+        ahead = tuple(find(workspace, other).id for other in after)
+        if branch_taken or store.tasks.count("slug = ?", task.slug):
+            task = replace(task, slug=_numbered(workspace, task.slug))
+        task = store.tasks.add(replace(task, pack=store.snapshot(chosen), after=ahead, created=time.time()))
+        store.audit.record(
+            "task_added", OPERATOR, one_line(task.text, 200), task, pack=chosen.name, target=target
+        )
+        return ledger.release(workspace, task)
+
+
+def cancel(workspace: Workspace, name: str) -> Task:
+    """End a task. Its commits stay on its branch, and uncommitted work is rescued before the next reset."""
+    store = workspace.store
+    with store.transaction():
+        task = live(workspace, name)
+        if task.landing:
+            hint = "" if lock.holder(workspace.state) else " Start forge-tui to let it finish."
+            raise ForgeError(f'Task "{task.name}" is landing on {task.target} and cannot be cancelled.{hint}')
+        store.audit.record("cancel", OPERATOR, "cancelled the task", task)
+        leader = store.carrier(task)
+        for held in store.assignments.find("task = ? AND +closed IS NULL", leader.id):
+            post.halt(store, held.role)
+        if task.joins:
+            task = _break_up(workspace, leader, task)
+        return ledger.apply(workspace, end(task, Phase.CANCELLED, "cancelled by the operator"))
+
+
+def retry(workspace: Workspace, name: str) -> Task:
+    with workspace.store.transaction():
+        task = find(workspace, name)
+        if task.phase not in (Phase.FAILED, Phase.CANCELLED):
+            raise ForgeError(
+                f'Task "{task.name}" is {task.state}. Only a failed or cancelled one is retried.'
+            )
+        task = workspace.store.carrier(task)
+        for each in (task, *workspace.store.members(task)):
+            _require_free(workspace, each.name)
+        workspace.store.audit.record("retry", OPERATOR, "asked for another try", task)
+        return ledger.apply(workspace, rules.retried(task, workspace.store.pack(task)))
+
+
+def edit(workspace: Workspace, name: str, text: str) -> Task:
+    """Change a task's text. A role that has it already is told."""
+    store, text = workspace.store, clean(text).strip()
+    if not text:
+        raise ConfigError("The task's text is empty. Say what is to be done.")
+    with store.transaction():
+        old = live(workspace, name)
+        task, leader = store.tasks.change(old.id, text=text), store.carrier(old)
+        for mail in store.mail.find("task = ? AND +box IN ('new', 'in_process')", leader.id):
+            store.mail.change(mail.id, body=mail.body.replace(old.text, text, 1))
+            store.owe(EffectKind.FILE_MAIL, mail.id)
+        for held in store.assignments.find("task = ? AND +closed IS NULL", leader.id):
+            post.attach(
+                store, held, f'The operator has changed the text of "{task.name}". Read it again above.'
+            )
+        store.audit.record("task_edited", OPERATOR, one_line(text, 200), task)
+        return task
+
+
+def prioritise(workspace: Workspace, name: str, priority: int) -> Task:
+    store = workspace.store
+    with store.transaction():
+        task = store.tasks.change(store.carrier(live(workspace, name)).id, priority=_valid_priority(priority))
+        held = [number for each in store.assignments.find("task = ?", task.id) for number in each.mail]
+        for mail in store.mail.find("task = ? AND +box = 'new'", task.id):
+            # The priority is part of the file's name, so this is new mail.
+            if not mail.rework and mail.id not in held:
+                post.refile(store, mail.id, Box.DROPPED)
+                post.send(workspace, replace(mail, priority=priority))
+        store.audit.record("task_prioritised", OPERATOR, f"priority {priority:02}", task)
+        return task
+
+
+def pause(workspace: Workspace, name: str, paused: bool = True) -> Task:
+    """Hold a task where it is, or let it go on. A role that is working on it is interrupted, and keeps it."""
+    store = workspace.store
+    with store.transaction():
+        task = replace(store.carrier(live(workspace, name)), paused=paused)
+        ledger.save(store, task)
+        for held in store.assignments.find("task = ? AND +closed IS NULL", task.id):
+            if paused:
+                post.halt(store, held.role)
+            else:
+                post.nudge(store, held)
+        store.audit.record("task_paused" if paused else "task_resumed", OPERATOR, "", task)
+        return task
+
+
+def start_now(workspace: Workspace, name: str) -> Task:
+    """Stop waiting for the tasks that this one comes after."""
+    with workspace.store.transaction():
+        task = live(workspace, name)
+        if task.phase is not Phase.HELD:
+            raise ForgeError(f'Task "{task.name}" has started already.')
+        workspace.store.audit.record("task_released", OPERATOR, "no longer waits for other tasks", task)
+        return ledger.release(workspace, replace(task, after=()))
+
+
+def _break_up(workspace: Workspace, leader: Task, leaving: Task) -> Task:
+    """Requeue the rest of a batch from their commits before it. Returns the leaver, on its own."""
+    store = workspace.store
+    everyone = [leader, *store.members(leader)]
+    ledger.withdraw(store, leader)
+    apart = [store.tasks.put(batch.parted(task, leaving.joins)) for task in everyone]
+    for task in apart:
+        store.owe(EffectKind.MOVE_BRANCH, task.id)
+        if task.id != leaving.id and task.leader is None:
+            letter = Letter("(Daemon)", f'Its batch was broken up, because "{leaving.name}" was cancelled.')
+            ledger.apply(workspace, enter(task, store.pack(task), task.stage, letter))
+    return store.tasks.get(leaving.id)
+
+
+def _valid_name(name: str) -> str:
+    name = clean(name).strip()
+    if not name or len(name.splitlines()) > 1:
+        raise ConfigError("A task's name is one line of text, and cannot be empty.")
+    return name
+
+
+def _valid_priority(priority: int) -> int:
+    if not 0 <= priority <= 99:
+        raise ConfigError(f"Priority {priority} is out of range. Use 0 (first) to 99.")
+    return priority
+
+
+def _require_free(workspace: Workspace, name: str) -> None:
+    if workspace.store.tasks.count("name = ? AND +ended IS NULL", name):
+        raise ForgeError(f'A task named "{name}" is already under way. Choose another name, or cancel it.')
+
+
+def _numbered(workspace: Workspace, stem: str) -> str:
+    newest = workspace.store.tasks.last()
+    number = newest.id + 1 if newest else 2
+    while workspace.store.tasks.count("slug = ?", f"{stem}-{number}") or workspace.git.tip(
+        f"forge/tasks/{stem}-{number}"
+    ):
+        number += 1
+    return f"{stem}-{number}"
+
+
+def _target(workspace: Workspace, wanted: str) -> tuple[str, str]:
+    branch = wanted or workspace.git.branch()
+    if not branch:
+        raise ForgeError(
+            "HEAD is detached, so the task has no branch to land on. Check one out, or give --target."
+        )
+    if not workspace.git.succeeds("show-ref", "--verify", f"refs/heads/{branch}"):
+        raise ForgeError(f'There is no branch "{one_line(branch)}" for the task to land on.')
+    return branch, workspace.git.run("rev-parse", f"refs/heads/{branch}")

@@ -1,0 +1,141 @@
+"""Finding and reading packs."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from forge_tui.config import prompts
+from forge_tui.config.project import FOLDER, Config
+from forge_tui.config.table import Table
+from forge_tui.errors import ConfigError, suggest
+from forge_tui.files import bundled
+from forge_tui.pipeline.gate import BUDGET, ESCALATION, QUESTION
+from forge_tui.pipeline.pack import ACTIONS, MemoryAccess, OnNoChange, Pack, Receive, Stage, StageKind
+
+FILE = "pack.toml"
+FORMAT = 1
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
+
+PACK_KEYS = ("format", "version", "description", "stages", "checks", "on_no_change", "no_change_paths")
+STAGE_KEYS = {
+    StageKind.ROLE: (
+        *("role", "prompt", "agent", "model", "checks", "owns", "protects", "read_only", "receive"),
+        *("self_audit", "on_no_change", "no_change_paths", "max_failures", "max_returns"),
+        *("feedback_on_stop", "artifacts", "optional_artifacts", "memory", "require_memory_search"),
+    ),
+    StageKind.GATE: ("gate", "protects"),
+    StageKind.ACTION: ("action", "checks", "max_failures"),
+}
+
+
+def known_packs(root: Path) -> dict[str, Path]:
+    """Bundled packs and the project's own, by name. The project's wins."""
+    homes = (bundled("packs"), root / FOLDER / "packs")
+    return {file.parent.name: file.parent for home in homes for file in sorted(home.glob(f"*/{FILE}"))}
+
+
+def find_pack(name: str, root: Path) -> Path:
+    """A pack's folder, from its name or its path relative to forge.toml."""
+    known = known_packs(root)
+    if name in known:
+        return known[name]
+    if (root / name / FILE).is_file():
+        return (root / name).resolve()
+    raise ConfigError(f'"{name}" is neither a pack nor a folder with a {FILE}. {suggest(name, known)}')
+
+
+def pack_table(folder: Path, root: Path) -> Table:
+    file = folder / FILE
+    return Table.read(file, str(file.relative_to(root) if file.is_relative_to(root) else file))
+
+
+def check_tables(table: Table, config: Config) -> dict[str, Table]:
+    """Each check's settings: the pack's defaults, with the project's keys over them."""
+    merged = table.named("checks")
+    for name, own in config.table.named("checks").items():
+        merged[name] = replace(own, data={**merged[name].data, **own.data}) if name in merged else own
+    return merged
+
+
+def parse_pack(table: Table, folder: Path, config: Config) -> Pack:
+    table.format(FORMAT)
+    table.only(PACK_KEYS)
+    rows = table.rows("stages")
+    articles = prompts.constitution(folder, config)
+    stages = []
+    for row in rows:
+        stage = _stage(row, table)
+        if stage.is_role:
+            file = prompts.prompt_file(stage.name, _name(row, "prompt", stage.name), folder, config)
+            stage = replace(stage, prompt=prompts.whole_prompt(stage.name, articles, file))
+        stages.append(stage)
+    if not any(stage.is_role for stage in stages):
+        raise table.error("stages", 'a pack needs a role. Add [[stages]] with role = "coder".')
+    for row, stage in zip(rows[:-1], stages, strict=False):
+        if stage.kind is StageKind.ACTION and stage.name == "merge":
+            raise row.error("action", '"merge" ends a task. Make it the last stage.')
+    version = table.data.get("version", "1")
+    return Pack(
+        name=folder.name,
+        stages=tuple(stages),
+        version=str(version) if isinstance(version, int) else table.word("version", "1"),
+        description=table.word("description"),
+        checks={name: dict(check.data) for name, check in check_tables(table, config).items()},
+    )
+
+
+def _name(row: Table, key: str, default: str = "") -> str:
+    name = row.word(key, default)
+    if not NAME.fullmatch(name):
+        raise row.error(key, f'{key} "{name}" is not a name. Use up to 40 letters, digits, "-" and "_".')
+    return name
+
+
+def _kind(row: Table) -> StageKind:
+    kinds = [kind for kind in StageKind if kind.value in row]
+    if len(kinds) != 1:
+        row.only(key for keys in STAGE_KEYS.values() for key in keys)
+        raise row.error(None, 'a stage needs exactly one of "role", "gate" and "action".')
+    row.only(STAGE_KEYS[kinds[0]])
+    return kinds[0]
+
+
+def _stage(row: Table, pack: Table) -> Stage:
+    kind = _kind(row)
+    name = _name(row, kind.value)
+    if kind is StageKind.ACTION and name not in ACTIONS:
+        raise row.error("action", f'"{name}" is not an action. {suggest(name, ACTIONS)}')
+    if kind is StageKind.GATE and name in (QUESTION, ESCALATION, BUDGET):
+        raise row.error("gate", f'"{name}" is a kind of gate that the daemon opens. Choose another name.')
+    stage = Stage(
+        kind=kind,
+        name=name,
+        agent=row.word("agent"),
+        model=row.word("model"),
+        checks=tuple(dict.fromkeys(row.words("checks"))),
+        owns=row.words("owns") if "owns" in row else None,
+        protects=row.words("protects"),
+        read_only=row.flag("read_only"),
+        receive=row.choice("receive", Receive.TASK),
+        self_audit=row.flag("self_audit", True),
+        on_no_change=row.choice("on_no_change", pack.choice("on_no_change", OnNoChange.PASS)),
+        no_change_paths=row.words("no_change_paths", pack.words("no_change_paths")),
+        max_failures=row.integer("max_failures", 3, least=1),
+        max_returns=row.integer("max_returns", 3, least=1),
+        feedback_on_stop=row.flag("feedback_on_stop"),
+        artifacts=_inside(row, "artifacts"),
+        optional_artifacts=_inside(row, "optional_artifacts"),
+        memory=row.choice("memory", MemoryAccess.READ),
+        require_memory_search=row.flag("require_memory_search"),
+    )
+    if stage.require_memory_search and stage.memory is MemoryAccess.OFF:
+        raise row.error("require_memory_search", 'a search cannot be required with memory = "off".')
+    return stage
+
+
+def _inside(row: Table, key: str) -> tuple[str, ...]:
+    patterns = row.words(key)
+    for pattern in patterns:
+        if pattern.startswith(("/", "~")) or ".." in pattern.split("/"):
+            raise row.error(key, f'"{pattern}" leaves the worktree. Give a path inside the repository.')
+    return patterns

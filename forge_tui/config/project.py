@@ -1,0 +1,135 @@
+"""forge.toml."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from forge_tui.config.table import Table
+from forge_tui.errors import ConfigError
+from forge_tui.pipeline.permissions import Permissions
+
+FILE = "forge.toml"
+FORMAT = 1
+FOLDER = ".forge"
+"""Beside forge.toml: the project's own packs, articles and role prompts."""
+
+_SHARED_ROLE_KEYS = ("permissions", "allow", "env", "pass_env", "fresh_context")
+_KEYS = ("format", "pack", "agent", "target", "setup", "setup_timeout", *_SHARED_ROLE_KEYS)
+_TABLES = ("roles", "agents", "checks", "supervision", "budget", "prices", "memory")
+
+
+class NoConfig(ConfigError):
+    """The repository has not been set up."""
+
+
+@dataclass(frozen=True)
+class RoleSettings:
+    agent: str = ""
+    model: str = ""
+    args: tuple[str, ...] = ()
+    prompt: str = ""
+    permissions: Permissions = Permissions.ALLOWLIST
+    allow: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    pass_env: tuple[str, ...] = ()
+    fresh_context: bool = True
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """Times are in seconds."""
+
+    wake_retry: float = 4
+    wake_tries: int = 4
+    remind_after: float = 30
+    stuck_after: float = 900
+    unknown_after: float = 20
+    restart_delay: float = 3
+    max_restarts: int = 3
+    auto_resume: bool = True
+    keep_awake: bool = True
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Zero is no limit."""
+
+    task_tokens: int = 0
+    task_dollars: float = 0
+    day_tokens: int = 0
+    day_dollars: float = 0
+
+
+@dataclass(frozen=True)
+class Config:
+    root: Path
+    table: Table
+    pack: str
+    agent: str
+    target: str
+    setup: str
+    setup_timeout: float
+    defaults: RoleSettings
+    roles: Mapping[str, RoleSettings]
+    supervision: Supervision
+    budget: Budget
+    memory_words: int
+
+    def role(self, name: str) -> RoleSettings:
+        return self.roles.get(name, self.defaults)
+
+
+def load_config(root: Path) -> Config:
+    if not (root / FILE).exists():
+        raise NoConfig(f"{root} has no {FILE}. Run `forge-tui init` to write one.")
+    return parse_config(Table.read(root / FILE, FILE), root)
+
+
+def parse_config(table: Table, root: Path) -> Config:
+    table.format(FORMAT)
+    table.only(_KEYS + _TABLES)
+    defaults = _role(table, RoleSettings())
+    roles = table.named("roles")
+    for role in roles.values():
+        role.only(key.name for key in fields(RoleSettings))
+    table.table("memory").only(["words"])
+    return Config(
+        root=root,
+        table=table,
+        pack=table.word("pack", "solo"),
+        agent=table.word("agent", "claude"),
+        target=table.word("target"),
+        setup=table.word("setup"),
+        setup_timeout=table.number("setup_timeout", 900, least=1),
+        defaults=defaults,
+        roles={name: _role(role, defaults) for name, role in roles.items()},
+        supervision=Supervision(**_numbers(table.table("supervision"), Supervision)),
+        budget=Budget(**_numbers(table.table("budget"), Budget)),
+        memory_words=table.table("memory").integer("words", 300),
+    )
+
+
+def _role(table: Table, inherited: RoleSettings) -> RoleSettings:
+    env = table.table("env")
+    return RoleSettings(
+        agent=table.word("agent") if table.path else "",
+        model=table.word("model"),
+        args=table.texts("args"),
+        prompt=table.word("prompt"),
+        permissions=table.choice("permissions", inherited.permissions),
+        allow=inherited.allow + table.words("allow"),
+        env={**inherited.env, **{name: env.text(name) for name in env.data}},
+        pass_env=inherited.pass_env + table.words("pass_env"),
+        fresh_context=table.flag("fresh_context", inherited.fresh_context),
+    )
+
+
+def _numbers(table: Table, kind: type[Supervision | Budget]) -> dict[str, Any]:
+    table.only(key.name for key in fields(kind))
+    readers: dict[object, Callable[[str], object]] = {
+        bool: table.flag,
+        int: table.integer,
+        float: table.number,
+    }
+    return {key.name: readers[key.type](key.name) for key in fields(kind) if key.name in table}

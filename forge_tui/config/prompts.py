@@ -1,0 +1,30 @@
+"""The prompt that a role reads: the constitution's articles, then its own part."""
+
+from pathlib import Path
+
+from forge_tui.config.project import FOLDER, Config
+from forge_tui.config.table import read_text
+from forge_tui.errors import ConfigError
+from forge_tui.files import bundled
+
+WORD_LIMIT = 600
+
+
+def constitution(pack_folder: Path, config: Config) -> str:
+    """Articles by file name. A pack's replaces a bundled namesake, and the project's replaces both."""
+    folders = (bundled("packs"), pack_folder, config.root / FOLDER)
+    articles = {path.name: path for folder in folders for path in sorted(folder.glob("constitution/*.md"))}
+    return "\n\n".join(filter(None, (read_text(path).strip() for path in articles.values())))
+
+
+def prompt_file(role: str, name: str, pack_folder: Path, config: Config) -> Path:
+    if configured := config.role(role).prompt:
+        return config.root / configured
+    override = config.root / FOLDER / "roles" / f"{name}.md"
+    return override if override.exists() else pack_folder / "roles" / f"{name}.md"
+
+
+def whole_prompt(role: str, articles: str, file: Path) -> str:
+    if not file.is_file():
+        raise ConfigError(f'The prompt of role "{role}" is missing: {file}. Write that file.')
+    return f"{articles}\n\n# Your role: {role}\n\n{read_text(file).strip()}\n"

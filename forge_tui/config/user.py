@@ -1,0 +1,27 @@
+"""The user's own settings, which no repository can change."""
+
+import os
+from pathlib import Path
+
+from forge_tui.config.table import Table
+
+FORMAT = 1
+_KEYS = ("format", "theme", "keys", "agents", "notify", "prices")
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "forge-tui"
+
+
+def user_file() -> Path:
+    return user_folder() / "config.toml"
+
+
+def load_user() -> Table:
+    """The whole file; empty when there is none. Each part is read by the package that uses it."""
+    if not user_file().exists():
+        return Table({}, str(user_file()))
+    table = Table.read(user_file())
+    table.format(FORMAT)
+    table.only(_KEYS)
+    return table

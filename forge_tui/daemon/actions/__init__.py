@@ -1,0 +1,1 @@
+"""Stages that the daemon performs. Each is safe to run again after a crash."""

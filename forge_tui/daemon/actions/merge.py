@@ -1,0 +1,82 @@
+"""Landing a task on its target branch."""
+
+from dataclasses import replace
+
+from forge_tui.daemon import ledger, verify
+from forge_tui.daemon.checkouts import Bench
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.pipeline import rules
+from forge_tui.pipeline.move import end
+from forge_tui.pipeline.task import Phase, Task
+from forge_tui.repo import merging
+from forge_tui.repo.git import Git
+from forge_tui.store.audit import DAEMON
+
+RETRY = 2.0
+
+
+def land(bench: Bench, task: Task) -> None:
+    workspace, git = bench.workspace, bench.workspace.git
+    pack, tip = workspace.store.pack(task), git.tip(task.target)
+    if task.commit is None or not has_changes(workspace, task):
+        ledger.decide(workspace, task, lambda now, _: end(now, Phase.DONE, "no change, so nothing landed"))
+    elif tip is None:
+        ledger.wait(workspace, task, f"its target branch {task.target} no longer exists. Restore it", RETRY)
+    elif git.descends(tip, task.commit):
+        _landed(workspace, task, tip)
+    elif merged := merged_with(workspace, task, task.commit, tip):
+        passed = verify.passes(bench, task, pack.all_checks, merged, tip)
+        if passed and git.tip(task.target) == tip:
+            _move_target(workspace, task, merged)
+
+
+def has_changes(workspace: Workspace, task: Task) -> bool:
+    ignored = [path for stage in workspace.store.pack(task).stages for path in stage.no_change_paths]
+    changed = workspace.git.changed(task.base, task.commit) if task.base and task.commit else []
+    return rules.substantial(changed, ignored)
+
+
+def merged_with(workspace: Workspace, task: Task, commit: str, tip: str) -> str | None:
+    """The commit merged with `tip`. On a conflict, the task goes back to its last writer."""
+    if workspace.git.descends(commit, tip):
+        return commit
+    key = f"{tip} {commit}"
+    known, _, merged = task.facts.get("merged", "").rpartition(" ")
+    if known == key and workspace.git.commit(merged):
+        return merged
+    with workspace.worktrees.scratch(tip) as path:
+        names = ", ".join(each.name for each in (task, *workspace.store.members(task)))
+        conflicts = merging.merge(Git(path), commit, f"Merge {names}")
+        merged = Git(path).run("rev-parse", "HEAD")
+    if not conflicts:
+        ledger.note_fact(workspace, task, merged=f"{key} {merged}")
+        return merged
+    with workspace.store.transaction():
+        if workspace.store.tasks.get(task.id).turn == task.turn:
+            workspace.store.audit.record(
+                "conflict", DAEMON, f"with {task.target}: {', '.join(conflicts)}", task
+            )
+        ledger.decide(workspace, task, lambda now, pack: rules.conflicted(now, pack, tip, conflicts))
+    return None
+
+
+def _move_target(workspace: Workspace, task: Task, merged: str) -> None:
+    store = workspace.store
+    with store.transaction():
+        now = store.tasks.get(task.id)
+        if now.turn != task.turn or now.paused:
+            return
+        # From here a cancellation waits for the outcome, so that a cancelled task never lands.
+        ledger.save(store, replace(now, landing=True))
+    if obstacle := merging.fast_forward(workspace.worktrees, task.target, merged):
+        ledger.wait(workspace, task, obstacle, RETRY)
+    else:
+        _landed(workspace, task, merged)
+
+
+def _landed(workspace: Workspace, task: Task, merged: str) -> None:
+    outcome = f"landed on {task.target} as {merged[:10]}"
+    with workspace.store.transaction():
+        if workspace.store.tasks.get(task.id).turn == task.turn:
+            workspace.store.audit.record("merged", DAEMON, outcome, task, commit=merged, target=task.target)
+        ledger.decide(workspace, task, lambda now, _: end(now, Phase.DONE, outcome))

@@ -1,0 +1,151 @@
+"""The daemon's loop. Every pass scans; hints only make the next pass come sooner."""
+
+import contextlib
+import logging
+import logging.handlers
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from forge_tui.daemon import lock, trust
+from forge_tui.daemon.actions.dispatch import dispatch
+from forge_tui.daemon.checkouts import end_orphans
+from forge_tui.daemon.desk.intake import Desk
+from forge_tui.daemon.effects import Effects
+from forge_tui.daemon.jobs import Jobs, report
+from forge_tui.daemon.reload import Reloader
+from forge_tui.daemon.settings import Settings, load_settings
+from forge_tui.daemon.supervision.supervisor import Supervisor
+from forge_tui.daemon.watcher import Watcher
+from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
+from forge_tui.errors import ConfigError
+from forge_tui.repo.location import require_commits
+from forge_tui.store.audit import DAEMON
+from forge_tui.tmux.server import tmux_problem
+
+SCAN_EVERY = 1.0
+LOOK_EVERY = 0.5
+
+
+def preflight(workspace: Workspace) -> Settings:
+    """Everything that can be wrong before anything starts."""
+    require_commits(workspace.git)
+    settings = load_settings(workspace.root)
+    if problem := tmux_problem():
+        raise ConfigError(problem)
+    if missing := settings.missing_programs(settings.pack):
+        raise ConfigError("\n".join(missing))
+    trust.require(workspace, trust.config_commands(settings))
+    return settings
+
+
+class Daemon:
+    """Runs once. `end` may be called from any thread or a signal handler, and leaves the roles running."""
+
+    def __init__(self, workspace: Workspace, settings: Settings, mode: lock.Mode) -> None:
+        self._workspace, self._store, self._mode = workspace, workspace.store, mode
+        self._reloader = Reloader(workspace, settings)
+        self._scan_now, self._look_now = threading.Event(), threading.Event()
+        self._ending = False
+        self._jobs = Jobs(self._store, self._hint)
+        self._effects = Effects(workspace)
+        self._desk = Desk(workspace, self._jobs, self._effects)
+        self._supervisor = Supervisor(workspace, self._jobs)
+        self._watcher = Watcher(self._hint)
+        self._failing: set[str] = set()
+        self._tended = 0.0
+
+    def end(self) -> None:
+        self._ending = True
+
+    def run(self, started: Callable[[], None] = lambda: None) -> None:
+        with lock.claim(self._workspace.state, self._mode) as me, self._logging():
+            self._begin(me)
+            supervising = threading.Thread(target=self._supervise, name="supervisor", daemon=True)
+            supervising.start()
+            started()
+            try:
+                self._loop(me)
+            finally:
+                self._ending = True
+                self._hint()
+                supervising.join(30)
+                self._jobs.close()
+                self._supervisor.close()
+                self._watcher.close()
+                self._store.listeners.remove(self._hint)
+                self._store.audit.record("daemon_ended", DAEMON, "the roles are left as they are")
+
+    def _begin(self, me: lock.Holder) -> None:
+        self._workspace.worktrees.exclude()
+        end_orphans(self._workspace)
+        with self._store.transaction():
+            self._store.remember(lock.STOPPED, None)
+            self._store.audit.record("daemon_started", DAEMON, f"in the {me.mode}", pid=me.pid)
+            for alert in self._store.open_alerts():
+                if alert.kind == "error":
+                    self._store.resolve(alert.kind, alert.subject)
+            self._supervisor.begin(self._reloader.settings)
+        self._store.listeners.append(self._hint)
+
+    def _hint(self) -> None:
+        self._scan_now.set()
+        self._look_now.set()
+
+    def _loop(self, me: lock.Holder) -> None:
+        while not self._ending and self._store.recall(lock.EVICT) != me.token:
+            self._scan_now.clear()
+            self._guard("scanning", self._scan)
+            if time.monotonic() - self._tended >= SCAN_EVERY:
+                self._tended = time.monotonic()
+                self._guard("tending", self._tend)
+            self._scan_now.wait(LOOK_EVERY)
+
+    def _scan(self) -> None:
+        settings, seats = self._reloader.settings, self._store.seats.find()
+        for seat in seats:
+            self._guard(f"the mailbox of {seat.name}", partial(self._desk.scan, seat, settings))
+        self._effects.drain()
+        self._jobs.cancel_unwanted()
+        dispatch(self._workspace, settings.config, self._jobs)
+        outboxes = [mailbox_of(seat).outbox.path for seat in seats if has_worktree(seat)]
+        self._watcher.follow([self._store.bell, *outboxes])
+
+    def _tend(self) -> None:
+        if self._reloader.refresh():
+            self._supervisor.begin(self._reloader.settings)
+        for seat in self._store.seats.find():
+            self._effects.mend(seat)
+
+    def _supervise(self) -> None:
+        while not self._ending:
+            self._look_now.clear()
+            self._guard("supervision", lambda: self._supervisor.tick(self._reloader.settings))
+            time.sleep(0.02)
+            self._look_now.wait(LOOK_EVERY)
+
+    def _guard(self, what: str, step: Callable[[], None]) -> None:
+        """A step that fails is shown and tried again; it never takes the daemon down."""
+        try:
+            step()
+            if what in self._failing:
+                self._failing.discard(what)
+                self._store.resolve("error", what)
+        except Exception as error:
+            self._failing.add(what)
+            report(self._store, what, error)
+            time.sleep(0.1)
+
+    @contextlib.contextmanager
+    def _logging(self) -> Iterator[None]:
+        (self._workspace.state / "logs").mkdir(exist_ok=True)
+        path = self._workspace.state / "logs" / "daemon.log"
+        handler = logging.handlers.RotatingFileHandler(path, maxBytes=2_000_000, backupCount=1, delay=True)
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        logging.getLogger("forge_tui").addHandler(handler)
+        try:
+            yield
+        finally:
+            logging.getLogger("forge_tui").removeHandler(handler)
+            handler.close()

@@ -1,0 +1,67 @@
+"""What `next` prints: the mail, under SwarmForge's tokens, and the rules of the stage."""
+
+from forge_tui.daemon.desk.call import Call
+from forge_tui.daemon.workspace import mailbox_of
+from forge_tui.pipeline.handoff import listed
+from forge_tui.pipeline.letter import Assignment, Mail
+from forge_tui.pipeline.task import Task
+
+
+def brief(call: Call, held: Assignment, *, resumed: bool = False) -> str:
+    mail = [call.store.mail.get(identity) for identity in held.mail]
+    parts = [_batch(call, mail) if held.batch else _item(call, mail[0])]
+    parts += held.attached
+    if held.task:
+        task = call.store.tasks.get(held.task)
+        parts += [_progress(call, task)] if resumed else []
+        parts.append(_rules(call, task))
+    else:
+        parts.append("When you have dealt with this, run: forge-agent done")
+    return "\n\n".join(parts)
+
+
+def _item(call: Call, mail: Mail) -> str:
+    lines = [
+        f"TASK: {mailbox_of(call.seat).path_of(mail)}",
+        f"FROM: {mail.sender}",
+        f"TYPE: {mail.type}",
+        f"PRIORITY: {mail.priority:02}",
+    ]
+    if mail.task:
+        lines += [f"TASK_NAME: {mail.task_name}", f"TASK_ID: {mail.task}"]
+    return "\n".join([*lines, "PAYLOAD:", mail.body])
+
+
+def _batch(call: Call, mail: list[Mail]) -> str:
+    first = mail[0]
+    head = [f"BATCH: {mailbox_of(call.seat).path_of(first).parent}", f"COUNT: {len(mail)}"]
+    head += [f"TASK_NAME: {first.task_name}"] if first.task else []
+    items = (f"BATCH_ITEM: {number}\n{_item(call, item)}" for number, item in enumerate(mail, 1))
+    return "\n\n".join(["\n".join([*head, f"PRIORITY: {first.priority:02}"]), *items])
+
+
+def _progress(call: Call, task: Task) -> str:
+    committed = call.git.changed(task.input or "HEAD", "HEAD")
+    return (
+        "RESUMED: you were restarted while you held this, and your worktree is as you left it.\n"
+        f"Committed so far: {listed(committed) or 'nothing'}. "
+        f"Uncommitted: {listed(call.git.dirty()) or 'nothing'}."
+    )
+
+
+def _rules(call: Call, task: Task) -> str:
+    pack = call.store.pack(task)
+    stage = pack.stages[task.stage]
+    protected = [path for earlier in pack.stages[: task.stage] for path in earlier.protects]
+    facts = {
+        "Short name for files": task.slug,
+        "The task so far": f"git diff {(task.base or '')[:10]} HEAD" if task.base != task.commit else "",
+        "You may change": ", ".join(stage.owns or ())
+        or ("nothing" if stage.read_only or stage.owns == () else ""),
+        "Leave unchanged": ", ".join(protected),
+        "You must produce": ", ".join(stage.artifacts),
+        "Checks on your commit": ", ".join(stage.checks),
+        "Before you hand off": "forge-agent memory search QUERY" if stage.require_memory_search else "",
+        "When your work is committed, run": "forge-agent handoff",
+    }
+    return "\n".join(f"{label}: {value}" for label, value in facts.items() if value)

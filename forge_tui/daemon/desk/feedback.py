@@ -1,0 +1,47 @@
+"""Requests that wait for checks: `check`, and the stop hook."""
+
+from forge_tui.checks.catalog import BUILT_IN
+from forge_tui.checks.context import Cancelled
+from forge_tui.daemon import post
+from forge_tui.daemon.checkouts import Bench
+from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon.verify import report
+from forge_tui.errors import suggest
+from forge_tui.pipeline.task import Phase
+from forge_tui.store.rows import Reply
+from forge_tui.text import one_line
+
+
+def check(call: Call) -> Reply:
+    """Try checks on the role's last commit. It costs no attempt and counts as no evidence."""
+    _, task = call.work()
+    pack = call.store.pack(task)
+    known = {*pack.checks, *pack.all_checks, *BUILT_IN}
+    names = call.request.texts("names") or pack.stages[task.stage].checks
+    if unknown := [name[:40] for name in names if name not in known]:
+        raise Refused(*(f'there is no check "{one_line(name)}". {suggest(name, known)}' for name in unknown))
+    if not names:
+        return Reply("This stage has no checks.")
+    commit = call.git.run("rev-parse", "HEAD")
+    warning = "\nUncommitted changes were not checked. Commit them first." if call.git.dirty() else ""
+    results = Bench(call.workspace, call.settings.config, call.cancel).check(pack, names, commit, task.base)
+    verdicts = ", ".join(f"{result.name} {result.status}" for result in results)
+    call.store.audit.record("self_check", call.role, verdicts, task, commit=commit)
+    text = f"Checked {commit[:10]}.{warning}\n{report(results)}"
+    return Reply(text, code=int(any(result.blocks for result in results)))
+
+
+def on_stop(call: Call) -> Reply:
+    """The role's turn is ending. If the checks send its handoff back, it hears so within the same turn."""
+    last = call.store.assignments.last("role = ?", call.role)
+    if last is None or last.task is None or not last.handed:
+        return Reply()
+    while (task := call.store.tasks.get(last.task)).phase is Phase.CHECKING and not task.reason:
+        if post.on_hold(call.store, task):
+            return Reply()
+        if call.cancel.wait(0.1):
+            raise Cancelled
+    for mail in post.offered(call.store, call.role)[:1]:
+        if mail.task == last.task and mail.rework:
+            return Reply(f"Your handoff came back. Run forge-agent next to take it again.\n\n{mail.body}")
+    return Reply()

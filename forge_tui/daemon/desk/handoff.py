@@ -1,0 +1,139 @@
+"""`handoff` and `return`: passing a commit on, or back. One call both sends and closes the item."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from forge_tui.daemon import ledger, post
+from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon.desk.notes import completion, send_note
+from forge_tui.daemon.inspection import Claim, Inspection, accept, inspect
+from forge_tui.daemon.workspace import mailbox_of
+from forge_tui.errors import suggest
+from forge_tui.mail.request import MAIL_FILE
+from forge_tui.pipeline import draft as drafts
+from forge_tui.pipeline import rules
+from forge_tui.pipeline.draft import Draft
+from forge_tui.pipeline.handoff import route_problems
+from forge_tui.pipeline.letter import Assignment, Box, Mail, MailType
+from forge_tui.pipeline.task import Task
+from forge_tui.store.rows import Reply
+from forge_tui.text import count, one_line
+
+_AUDIT = """\
+AUDIT_REQUIRED
+HANDOFF_NOT_QUEUED
+TASK_ID: {task}
+COMMIT: {commit}
+
+Audit your work before it leaves you. Read the task again, and for each thing that it asks, find the
+code or test that shows it. Then read all of `git diff {start} HEAD`. Fix and commit what falls short.
+When nothing is left to fix, run the same handoff command again."""
+
+
+def hand_off(call: Call) -> Reply:
+    draft = _read_draft(call)
+    if draft.type is MailType.NOTE:
+        return send_note(call, draft)
+    try:
+        held, task = call.work()
+    except Refused as refusal:
+        raise Refused(*draft.problems, *(refusal.problems if draft.type else ())) from None
+    pack = call.store.pack(task)
+    found = _inspect(call, task, draft.commit)
+    problems = [
+        *draft.problems,
+        *route_problems(pack, task.stage, draft.to, _roles(call)),
+        *found.problems,
+        *_stage_problems(call, held, task, draft),
+    ]
+    if problems:
+        raise Refused(*problems)
+    fingerprint = f"{found.commit} {draft.priority}"
+    if pack.stages[task.stage].self_audit and held.audit != fingerprint:
+        return _demand_audit(call, held, task, found.commit, fingerprint)
+    with call.store.transaction():
+        task = _accept(call, task, found)
+        task = task if draft.priority is None else replace(task, priority=draft.priority)
+        to = pack.next_role(task.stage) or pack.stages[-1].name
+        call.store.audit.record(
+            "handoff", call.role, f"to {to}, {count(len(found.changed), 'file')}", task, to=to
+        )
+        text = _send(call, held, task, to)
+        ledger.apply(call.workspace, rules.handed(task, pack, found.changed))
+        return call.keep(Reply(f"HANDOFF QUEUED: {text}\n{call.whats_next()}"))
+
+
+def send_back(call: Call) -> Reply:
+    held, task = call.work()
+    pack, to, findings = (
+        call.store.pack(task),
+        call.request.text("to").strip(),
+        call.request.text("text").strip(),
+    )
+    index, found = pack.stage_of(to, task.stage), _inspect(call, task, finished=False)
+    problems = list(found.problems) if findings else ["say what you found, so that it can be fixed."]
+    if index is None:
+        earlier = [stage.name for stage in pack.stages[: task.stage] if stage.is_role]
+        problems.append(
+            f'"{one_line(to, 40)}" is not an earlier role of this task. {suggest(to[:40], earlier)}'
+        )
+    if problems or index is None:
+        raise Refused(*problems)
+    with call.store.transaction():
+        task = _accept(call, task, found)
+        call.store.audit.record("returned", call.role, f"to {to}: {findings}", task, to=to)
+        text = _send(call, held, task, to)
+        ledger.apply(call.workspace, rules.returned(task, pack, index, findings))
+        return call.keep(Reply(f"RETURNED: {text}\n{call.whats_next()}"))
+
+
+def _roles(call: Call) -> set[str]:
+    held = call.store.assignment(call.role)
+    pack = call.store.pack(call.store.tasks.get(held.task)) if held and held.task else call.settings.pack
+    return {*pack.roles, *(seat.name for seat in call.store.seats.find())}
+
+
+def _read_draft(call: Call) -> Draft:
+    if "draft" not in call.request.args:
+        return Draft(MailType.GIT_HANDOFF)
+    return drafts.parse(call.request.text("draft"), _roles(call), stamped=call.request.verb == MAIL_FILE)
+
+
+def _stage_problems(call: Call, held: Assignment, task: Task, draft: Draft) -> list[str]:
+    problems = []
+    names = {word for each in (task, *call.store.members(task)) for word in (str(each.id), each.name)}
+    if draft.task_id is not None and draft.task_id not in names:
+        problems.append(f"task_id is not that of the task you hold ({task.id}). Remove the task_id line.")
+    if call.store.pack(task).stages[task.stage].require_memory_search and not held.searched:
+        problems.append(
+            "this stage must consult the project's memory first. Run: forge-agent memory search QUERY"
+        )
+    return problems
+
+
+def _demand_audit(call: Call, held: Assignment, task: Task, commit: str, fingerprint: str) -> Reply:
+    with call.store.transaction():
+        call.store.assignments.change(held.id, audit=fingerprint)
+        call.store.audit.record("self_audit", call.role, "asked to audit its work", task, commit=commit)
+        return call.keep(Reply(_AUDIT.format(task=task.id, commit=commit, start=(task.input or "")[:10])))
+
+
+def _inspect(call: Call, task: Task, named: str | None = None, *, finished: bool = True) -> Inspection:
+    claim = Claim(call.request.head, named, Path(call.request.text("path")), finished)
+    return inspect(call.workspace, call.git, task, claim)
+
+
+def _accept(call: Call, seen: Task, found: Inspection) -> Task:
+    task = call.store.tasks.get(seen.id)
+    if task.turn != seen.turn:
+        raise Refused(call.why_no_work())
+    call.store.seats.change(call.seat.id, crashes=0)
+    return accept(call.workspace, task, found)
+
+
+def _send(call: Call, held: Assignment, task: Task, to: str) -> str:
+    """Keep a copy under sent/ and close the item. Returns the copy's path, then what was closed."""
+    copy = Mail(call.role, call.role, task.text, box=Box.SENT, type=MailType.GIT_HANDOFF, to=(to,))
+    copy = replace(copy, priority=task.priority, task=task.id, task_name=task.name, commit=task.commit)
+    path = mailbox_of(call.seat).path_of(post.send(call.workspace, copy))
+    return f"{path}\n{completion(call, held, task.commit)}"

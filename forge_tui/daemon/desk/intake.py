@@ -1,0 +1,152 @@
+"""Reading outboxes. A bad file is set aside with its reason, and never holds up the mail behind it."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from forge_tui.daemon import post
+from forge_tui.daemon.desk import feedback, handoff, notes, take
+from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon.effects import Effects
+from forge_tui.daemon.jobs import Jobs
+from forge_tui.daemon.settings import Settings
+from forge_tui.daemon.supervision.hooks import note_hook
+from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
+from forge_tui.errors import ForgeError
+from forge_tui.mail import request as requests
+from forge_tui.mail.folder import Unreadable
+from forge_tui.mail.mailbox import SIZE_LIMIT
+from forge_tui.mail.request import MAIL_FILE, Request
+from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.letter import Box, Mail
+from forge_tui.pipeline.seat import Seat
+from forge_tui.store.rows import Reply
+from forge_tui.text import clean, one_line
+
+VERBS: dict[str, Callable[[Call], Reply]] = {
+    "next": take.take,
+    "handoff": handoff.hand_off,
+    MAIL_FILE: handoff.hand_off,
+    "return": handoff.send_back,
+    "done": notes.finish,
+    "ask": notes.ask,
+    "check": feedback.check,
+    "stop": feedback.on_stop,
+}
+FAILED_MAIL = "mail"
+_SLOW = ("check", "stop")
+_SETTLE = 0.5
+"""A file this young may still be being written, so it is not yet called malformed."""
+
+
+class Desk:
+    def __init__(self, workspace: Workspace, jobs: Jobs, effects: Effects) -> None:
+        self._workspace, self._store, self._jobs, self._effects = workspace, workspace.store, jobs, effects
+        self._beats: dict[str, float] = {}
+        self._unsettled: dict[str, float] = {}
+
+    def scan(self, seat: Seat, settings: Settings) -> None:
+        mailbox = mailbox_of(seat)
+        names = mailbox.waiting() if has_worktree(seat) else []
+        if not names:
+            self._beats.pop(seat.name, None)
+            return
+        now = time.monotonic()
+        if now - self._beats.setdefault(seat.name, now) > 0.9:
+            self._beats[seat.name] = now
+            mailbox.beat()
+        running = self._jobs.names()
+        if any(_slow_job(seat, name) not in running and self._unsettled.get(name, 0) < now for name in names):
+            self._jobs.start(f"outbox of {seat.name}", partial(self._serve_all, seat.name, settings))
+
+    def _serve_all(self, role: str, settings: Settings, cancel: threading.Event) -> None:
+        seat = self._workspace.seat(role)
+        for name in mailbox_of(seat).waiting():
+            if not cancel.is_set() and _slow_job(seat, name) not in self._jobs.names():
+                self._serve(self._workspace.seat(role), settings, name, cancel)
+
+    def _serve(self, seat: Seat, settings: Settings, name: str, cancel: threading.Event) -> None:
+        mailbox, young = mailbox_of(seat), False
+        self._unsettled.pop(name, None)
+        try:
+            content, written = mailbox.outbox.read(name, SIZE_LIMIT)
+            young = 0 <= time.time() - written < _SETTLE
+            request = requests.parse(name, content)
+            if request.verb == MAIL_FILE and young and not content.endswith(b"\n"):
+                raise Unreadable("it is unfinished")
+            if request.verb not in (*VERBS, "hook"):
+                raise Unreadable(f'it asks for "{one_line(request.verb, 40)}", which agents cannot do')
+        except FileNotFoundError:
+            return
+        except (Unreadable, PermissionError) as problem:
+            if young:
+                self._unsettled[name] = time.monotonic() + _SETTLE
+            else:
+                self._set_aside(seat, name, str(problem))
+            return
+        answer = partial(self._answer, seat, settings, name, request)
+        if request.verb in _SLOW:
+            self._jobs.start(_slow_job(seat, name), answer)
+        else:
+            answer(cancel)
+
+    def _answer(
+        self, seat: Seat, settings: Settings, name: str, request: Request, cancel: threading.Event
+    ) -> None:
+        call, mailbox = Call(self._workspace, settings, seat, request, cancel), mailbox_of(seat)
+        if request.verb == "hook":
+            note_hook(self._store, settings, seat, request)
+            mailbox.outbox.remove(name)
+            return
+        reply = self._store.replies.last("role = ? AND request = ?", seat.name, request.id) or _decide(call)
+        self._effects.drain()
+        if request.verb != MAIL_FILE:
+            mailbox.reply(request.id, reply.code, reply.out, reply.err)
+        elif not reply.out.startswith("HANDOFF QUEUED"):
+            self._set_aside(seat, name, reply.err or reply.out)
+        mailbox.outbox.remove(name)
+
+    def _set_aside(self, seat: Seat, name: str, reason: str) -> None:
+        mailbox, shown = mailbox_of(seat), one_line(clean(os.fsencode(name)), 120)
+        kept = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[:150]
+        if kept in mailbox.failed.names():
+            kept = f"{time.time_ns()}_{kept}"
+        with self._store.transaction():
+            failed = Mail(seat.name, seat.name, "", box=Box.FAILED, reason=clean(reason), file=kept)
+            mail = post.send(self._workspace, failed)
+            text = f"{shown} from {seat.name} could not be sent: {one_line(reason, 200)}"
+            self._store.audit.record("mail_failed", seat.name, text, role=seat.name, mail=str(mail.id))
+            self._store.alert(Alert(FAILED_MAIL, str(mail.id), text, role=seat.name, detail=reason))
+        mailbox.failed.write(f"{kept}.error", mail.reason + "\n")
+        mailbox.set_aside(name, kept)
+
+
+def _slow_job(seat: Seat, name: str) -> str:
+    return f"request {name} of {seat.name}"
+
+
+def _decide(call: Call) -> Reply:
+    try:
+        return VERBS[call.request.verb](call)
+    except Refused as refusal:
+        return _refuse(call, refusal)
+    except ForgeError as error:
+        return _refuse(call, Refused(f"{error} Try again; if it stays, ask the operator.", code=1))
+
+
+def _refuse(call: Call, refusal: Refused) -> Reply:
+    verb = "handoff" if call.request.verb == MAIL_FILE else call.request.verb
+    title = f"HANDOFF INVALID: {call.request.text('path') or 'HEAD'}" if verb == "handoff" else "REFUSED"
+    text = "\n".join([title, "", "Errors:", *(f"- {problem}" for problem in refusal.problems)])
+    reply = Reply(err=clean(text), code=refusal.code)
+    with call.store.transaction():
+        held = call.store.assignment(call.role)
+        if held and verb == "handoff":
+            call.store.assignments.change(held.id, audit=None)
+        task = call.store.tasks.get(held.task) if held and held.task else None
+        call.store.audit.record("refused", call.role, f"{verb}: {refusal}", task, role=call.role)
+        # A mail file has no id of its own, so one that was refused may be sent again once it is right.
+        return reply if call.request.verb == MAIL_FILE else call.keep(reply)

@@ -1,0 +1,66 @@
+"""Requests that move no commit: notes, `done` and `ask`."""
+
+from dataclasses import replace
+
+from forge_tui.daemon import ledger, post
+from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon.workspace import mailbox_of
+from forge_tui.masking import mask
+from forge_tui.pipeline.draft import Draft
+from forge_tui.pipeline.gate import QUESTION, Field, Gate
+from forge_tui.pipeline.letter import Assignment, Box, Mail
+from forge_tui.store.rows import Reply
+
+
+def send_note(call: Call, draft: Draft) -> Reply:
+    if draft.problems:
+        raise Refused(*draft.problems)
+    priority = 50 if draft.priority is None else draft.priority
+    note = Mail(call.role, call.role, draft.message, to=draft.to, priority=priority, message=draft.message)
+    with call.store.transaction():
+        for recipient in draft.to:
+            post.send(call.workspace, replace(note, role=recipient))
+        copy = post.send(call.workspace, replace(note, box=Box.SENT))
+        call.store.audit.record("note", call.role, f"to {', '.join(draft.to)}: {draft.message}", to=draft.to)
+        return call.keep(Reply(f"HANDOFF QUEUED: {mailbox_of(call.seat).path_of(copy)}"))
+
+
+def finish(call: Call) -> Reply:
+    with call.store.transaction():
+        held = call.assignment()
+        if held is None:
+            last = call.store.assignments.last("role = ?", call.role)
+            return Reply(call.whats_next()) if last and last.task else Reply(err="NO_CURRENT_TASK", code=1)
+        if held.task:
+            raise Refused(
+                "you still hold a task, and it would be lost. Pass it on with forge-agent handoff, "
+                "even if you changed nothing.",
+                code=1,
+            )
+        call.store.audit.record("completed", call.role, "dealt with its note", role=call.role)
+        return call.keep(Reply(f"{completion(call, held)}\n{call.whats_next()}"))
+
+
+def completion(call: Call, held: Assignment, handed: str | None = None) -> str:
+    paths = [mailbox_of(call.seat).path_of(mail) for mail in post.close(call.store, held, handed)]
+    lines = [f"COMPLETED: {path}" for path in paths]
+    return "\n".join([*lines, f"COMPLETED_BATCH: {paths[0].parent}"] if held.batch else lines)
+
+
+def ask(call: Call) -> Reply:
+    question, store = mask(call.request.text("text").strip()), call.store
+    if not question:
+        raise Refused("the question is empty.")
+    with store.transaction():
+        held = call.assignment()
+        gate = Gate(QUESTION, question, role=call.role, fields=(Field("answer", "Answer", multiline=True),))
+        if held and held.task:
+            task = store.tasks.get(held.task)
+            gate = replace(gate, task=task.id, stage=task.stage, commit=task.commit)
+            ledger.save(store, replace(task, reason=f"{call.role} has a question for the operator"))
+        same = [old for old in store.pending_gates() if (old.role, old.text) == (call.role, question)]
+        gate = same[0] if same else ledger.open_gate(store, gate, call.role)
+        text = (
+            f"ASKED: {gate.id}\nEnd your turn. You will be woken, and forge-agent next will print the answer."
+        )
+        return call.keep(Reply(text))

@@ -1,0 +1,75 @@
+"""A task's evidence: every check with its figure, limit and commit, the approvals and the overrides."""
+
+from dataclasses import dataclass
+
+from forge_tui.clock import iso
+from forge_tui.pipeline.gate import Gate, GateState
+from forge_tui.pipeline.task import Override, Task
+from forge_tui.store.rows import Measurement
+from forge_tui.store.store import Store
+from forge_tui.text import one_line
+
+
+@dataclass(frozen=True)
+class Evidence:
+    task: Task
+    measurements: tuple[Measurement, ...]
+    decisions: tuple[Gate, ...]
+    overrides: tuple[Override, ...]
+    flags: tuple[str, ...]
+
+
+def evidence_of(store: Store, task: Task) -> Evidence:
+    """It includes what was measured and decided for the batches that carried the task."""
+    measurements, gates = store.measurements.find("task = ?", task.id), store.gates.find("task = ?", task.id)
+    for join in task.joins:
+        batch = store.assignments.get(join.batch)
+        if batch.task != task.id:
+            measurements += [
+                m for m in store.measurements.find("task = ?", batch.task) if m.time >= batch.opened
+            ]
+            gates += [
+                gate for gate in store.gates.find("task = ?", batch.task) if gate.opened >= batch.opened
+            ]
+    leader = store.carrier(task)
+    answered = {gate.id: gate for gate in gates if gate.state in (GateState.APPROVED, GateState.REJECTED)}
+    return Evidence(
+        task=task,
+        measurements=tuple(each for _, each in sorted({m.id: m for m in measurements}.items())),
+        decisions=tuple(gate for _, gate in sorted(answered.items())),
+        overrides=tuple(dict.fromkeys((*task.overrides, *leader.overrides))),
+        flags=leader.flags,
+    )
+
+
+def markdown(evidence: Evidence) -> str:
+    lines = ["## Evidence", ""]
+    if evidence.measurements:
+        lines += ["| Stage | Check | Status | Figure | Limit | Commit | Summary |", "|---" * 7 + "|"]
+        lines += [_row(each) for each in evidence.measurements]
+    else:
+        lines.append("No check was run.")
+    sections = {
+        "Decisions": [_decision(gate) for gate in evidence.decisions],
+        "Overrides": [
+            f"{o.check} at {(o.commit or '')[:10]}: {one_line(o.reason)}" for o in evidence.overrides
+        ],
+        "Flagged": [one_line(flag) for flag in evidence.flags],
+    }
+    for title, items in sections.items():
+        lines += ["", f"### {title}", "", *(f"- {item}" for item in items)] if items else []
+    return "\n".join(lines) + "\n"
+
+
+def _row(each: Measurement) -> str:
+    result = each.result
+    figure, limit = (
+        "" if number is None else f"{round(number, 1):g}" for number in (result.figure, result.limit)
+    )
+    cells = (each.stage, result.name, result.status, figure, limit, each.commit[:10], result.summary)
+    return "| " + " | ".join(one_line(cell).replace("|", "\\|") for cell in cells) + " |"
+
+
+def _decision(gate: Gate) -> str:
+    comment = f": {one_line(gate.comment, 200)}" if gate.comment else ""
+    return f"{gate.kind} {gate.state} at {(gate.commit or '')[:10]}, {iso(gate.closed or 0)}{comment}"

@@ -1,0 +1,76 @@
+"""Running the daemon inside a cockpit, and passing it to the background when the cockpit closes."""
+
+import subprocess
+import sys
+import threading
+
+from forge_tui.daemon import lock
+from forge_tui.daemon.core import Daemon, preflight
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
+
+
+class Host:
+    """Keeps a daemon running for as long as it is open: its own, unless another process has one."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._closing = threading.Event()
+        self._daemon: Daemon | None = None
+        self._thread = threading.Thread(target=self._keep, name="daemon", daemon=True)
+        self.problem: str | None = None
+        """Why no daemon can start now."""
+
+    def open(self) -> None:
+        self.start_swarm()
+        self._thread.start()
+
+    def start_swarm(self) -> None:
+        """Undo a `stop`."""
+        self._workspace.store.remember(lock.STOPPED, None)
+
+    def close(self) -> None:
+        """Blocks until the daemon has ended. A background one takes over, unless the swarm was stopped."""
+        self._closing.set()
+        while self._thread.is_alive():
+            if daemon := self._daemon:
+                daemon.end()
+            self._thread.join(0.05)
+        workspace = self._workspace
+        if not (self.problem or workspace.store.recall(lock.STOPPED) or lock.holder(workspace.state)):
+            start_in_background(workspace)
+
+    def _keep(self) -> None:
+        while not self._closing.is_set():
+            other = lock.holder(self._workspace.state)
+            if other and other.mode is lock.Mode.BACKGROUND:
+                self._workspace.store.remember(lock.EVICT, other.token)
+            elif other is None and not self._workspace.store.recall(lock.STOPPED):
+                self._serve()
+            self._closing.wait(2 if self.problem else 0.3)
+
+    def _serve(self) -> None:
+        try:
+            self._daemon = Daemon(self._workspace, preflight(self._workspace), lock.Mode.COCKPIT)
+            self.problem = None
+            self._daemon.run()
+        except lock.AlreadyRunning:
+            pass
+        except (ForgeError, OSError) as error:
+            self.problem = str(error)
+        finally:
+            self._daemon = None
+
+
+def start_in_background(workspace: Workspace) -> None:
+    """It has no deadline: it serves until a cockpit asks it to yield, or `stop` ends it."""
+    (workspace.state / "logs").mkdir(parents=True, exist_ok=True)
+    with (workspace.state / "logs" / "background.log").open("wb") as log:
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "forge_tui", "-C", str(workspace.root), "run", "--background"],
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )

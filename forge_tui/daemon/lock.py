@@ -1,0 +1,72 @@
+"""One daemon for each repository."""
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from forge_tui.errors import ForgeError
+from forge_tui.locks import Busy, locked
+
+EVICT = "evict"
+"""The store's key that holds the token of a daemon that is asked to end."""
+STOPPED = "stopped"
+"""The store's key that is set from `stop` until the operator starts the swarm again."""
+
+
+class Mode(StrEnum):
+    FOREGROUND = "foreground"
+    COCKPIT = "cockpit"
+    BACKGROUND = "background"
+
+
+class AlreadyRunning(ForgeError):
+    """Another daemon has the repository."""
+
+
+@dataclass(frozen=True)
+class Holder:
+    pid: int
+    mode: Mode
+    token: str
+
+
+@contextlib.contextmanager
+def claim(state: Path, mode: Mode) -> Iterator[Holder]:
+    path, me = state / "daemon.lock", Holder(os.getpid(), mode, os.urandom(6).hex())
+    with contextlib.ExitStack() as stack:
+        try:
+            # A little patience, because `holder` takes the lock for an instant to test it.
+            stack.enter_context(locked(path, patience=0.5))
+        except Busy:
+            other = holder(state)
+            raise AlreadyRunning(
+                f"A daemon is already running here{f' (process {other.pid})' if other else ''}. "
+                "Open `forge-tui` to watch it, or end it with `forge-tui stop`."
+            ) from None
+        path.write_text(f"{me.pid} {me.mode} {me.token}\n")
+        stack.callback(path.write_text, "")
+        yield me
+
+
+def holder(state: Path) -> Holder | None:
+    path = state / "daemon.lock"
+    for _ in range(100):
+        try:
+            with path.open() as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    words = file.read().split()
+                else:
+                    return None
+        except FileNotFoundError:
+            return None
+        if len(words) == 3:
+            return Holder(int(words[0]), Mode(words[1]), words[2])
+        time.sleep(0.01)
+    return None

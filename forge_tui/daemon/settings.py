@@ -1,0 +1,100 @@
+"""The operator's config, read whole and checked before anything starts."""
+
+import difflib
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_tui.agents.backend import Backend, load_backends
+from forge_tui.checks.catalog import build
+from forge_tui.config import packs
+from forge_tui.config.project import Config, load_config
+from forge_tui.config.table import Table
+from forge_tui.config.user import load_user
+from forge_tui.errors import ConfigError, suggest
+from forge_tui.pipeline.pack import Pack, Stage
+
+
+@dataclass(frozen=True)
+class Settings:
+    config: Config
+    user: Table
+    backends: Mapping[str, Backend]
+    pack: Pack
+    """The default one."""
+
+    def pack_named(self, name: str | None) -> Pack:
+        return load_pack(packs.find_pack(name, self.config.root), self.config) if name else self.pack
+
+    def backend(self, stage: Stage) -> Backend:
+        name = self.config.role(stage.name).agent or stage.agent or self.config.agent
+        if name not in self.backends:
+            hint = suggest(name, self.backends)
+            raise ConfigError(f'Role "{stage.name}" uses the unknown agent "{name}". {hint}')
+        return self.backends[name]
+
+    def missing_programs(self, pack: Pack) -> list[str]:
+        """A sentence for each role whose agent is not installed."""
+        problems = {}
+        for stage in pack.stages:
+            if stage.is_role and not self._installed(stage):
+                backend = self.backend(stage)
+                problems[stage.name] = (
+                    f'Role "{stage.name}" uses agent "{backend.name}", but the program {backend.program} '
+                    "is not installed or not on PATH. Install it, or set another agent in forge.toml."
+                )
+        return list(problems.values())
+
+    def _installed(self, stage: Stage) -> bool:
+        program = self.backend(stage).program
+        if "{" in program:
+            return True
+        path = self.config.role(stage.name).env.get("PATH")
+        return bool(shutil.which(self.config.root / program if "/" in program else program, path=path))
+
+
+def load_settings(root: Path) -> Settings:
+    return settings_of(load_config(root))
+
+
+def settings_of(config: Config) -> Settings:
+    user = load_user()
+    backends = load_backends({**user.named("agents"), **config.table.named("agents")})
+    for table in (config.table, *config.table.named("roles").values()):
+        if "agent" in table and (name := table.word("agent")) not in backends:
+            raise table.error("agent", f'there is no agent "{name}". {suggest(name, backends)}')
+    try:
+        folder = packs.find_pack(config.pack, config.root)
+    except ConfigError as error:
+        raise config.table.error("pack", str(error)) from None
+    settings = Settings(config, user, backends, load_pack(folder, config))
+    _refuse_mistyped_roles(settings)
+    return settings
+
+
+def load_pack(folder: Path, config: Config, table: Table | None = None) -> Pack:
+    """Read and check a pack. `table` stands in for its pack.toml, to judge an edit before it is saved."""
+    table = table or packs.pack_table(folder, config.root)
+    pack = packs.parse_pack(table, folder, config)
+    for name, check in packs.check_tables(table, config).items():
+        build(name, check)
+    return pack
+
+
+def check_settings(pack: Pack) -> dict[str, Table]:
+    return {name: Table(data, path=("checks", name)) for name, data in pack.checks.items()}
+
+
+def _refuse_mistyped_roles(settings: Settings) -> None:
+    """A [roles.NAME] table may be for another pack, so only a near miss of a name counts as a mistake."""
+    config, roles = settings.config, settings.pack.roles
+    for name in config.roles:
+        if name in roles or not difflib.get_close_matches(name, roles, cutoff=0.8):
+            continue
+        if not any(
+            (folder / "roles" / f"{name}.md").exists() for folder in packs.known_packs(config.root).values()
+        ):
+            raise config.table.table("roles").error(
+                name, f'there is no role "{name}". {suggest(name, roles)}'
+            )

@@ -1,0 +1,93 @@
+"""What a seat is launched with, and when it must be launched again."""
+
+import hashlib
+from dataclasses import dataclass
+
+from forge_tui.agents.backend import Backend
+from forge_tui.checks.catalog import command_lines
+from forge_tui.config.project import RoleSettings
+from forge_tui.daemon import post
+from forge_tui.daemon.settings import Settings, check_settings
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ConfigError
+from forge_tui.pipeline.pack import MemoryAccess, Pack, Stage
+from forge_tui.pipeline.permissions import Permissions
+from forge_tui.pipeline.seat import Seat
+from forge_tui.pipeline.task import Task
+
+_TOOLS = {
+    MemoryAccess.OFF: (),
+    MemoryAccess.READ: ("memory_search", "memory_get"),
+    MemoryAccess.WRITE: ("memory_search", "memory_get", "memory_save"),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    backend: Backend
+    role: RoleSettings
+    prompt: str
+    model: str
+    permissions: Permissions
+    allow: tuple[str, ...]
+    feedback_on_stop: bool
+    memory_tools: tuple[str, ...]
+
+    @property
+    def digest(self) -> str:
+        parts = (
+            self.backend.name,
+            self.backend.command,
+            self.role,
+            self.prompt,
+            self.model,
+            self.permissions,
+        )
+        own = (self.allow, self.feedback_on_stop, self.memory_tools) if self.backend.bundled else ()
+        return hashlib.sha256(repr((parts, own)).encode()).hexdigest()[:16]
+
+
+def recipe_for(settings: Settings, pack: Pack, stage: Stage) -> Recipe:
+    role, backend = settings.config.role(stage.name), settings.backend(stage)
+    return Recipe(
+        backend=backend,
+        role=role,
+        prompt=stage.prompt,
+        model=role.model or stage.model,
+        permissions=Permissions.READ_ONLY if stage.read_only and not stage.owns else role.permissions,
+        allow=(*command_lines(check_settings(pack)), *role.allow),
+        feedback_on_stop=stage.feedback_on_stop,
+        memory_tools=_TOOLS[stage.memory] if backend.has_mcp else (),
+    )
+
+
+def upcoming_task(workspace: Workspace, role: str) -> Task | None:
+    """The task that the role holds, or else the one that it would take next."""
+    store = workspace.store
+    first = store.assignment(role) or next(iter(post.offered(store, role)), None)
+    return store.tasks.get(first.task) if first and first.task else None
+
+
+def upcoming_stage(workspace: Workspace, settings: Settings, role: str) -> tuple[Pack, Stage]:
+    store = workspace.store
+    if task := upcoming_task(workspace, role):
+        return store.pack(task), store.pack(task).stages[task.stage]
+    for pack in (settings.pack, *map(store.pack, store.tasks.find(order="id DESC", limit=200))):
+        for stage in pack.stages:
+            if stage.is_role and stage.name == role:
+                return pack, stage
+    raise ConfigError(f'No pack has a role "{role}" any more. Put it back, or drop its mail.')
+
+
+def must_relaunch(workspace: Workspace, settings: Settings, seat: Seat, task: Task, *, at_once: bool) -> bool:
+    """Whether the task needs another prompt or a fresh context.
+
+    `at_once`: the role is asking for the task right now. A custom agent that does so keeps its context,
+    since nothing says that it has turns to end.
+    """
+    if seat.pid is None:
+        return False
+    pack = workspace.store.pack(task)
+    recipe = recipe_for(settings, pack, pack.stages[task.stage])
+    used = recipe.role.fresh_context and seat.context not in (None, task.id)
+    return recipe.digest != seat.recipe or (used and (recipe.backend.bundled or not at_once))

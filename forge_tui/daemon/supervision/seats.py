@@ -1,0 +1,147 @@
+"""Starting and ending a role's process."""
+
+import contextlib
+import os
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from forge_tui import process
+from forge_tui.agents.launch import Launch, LaunchSpec, prepare
+from forge_tui.daemon import post
+from forge_tui.daemon.checkouts import Bench
+from forge_tui.daemon.settings import Settings
+from forge_tui.daemon.supervision import shims
+from forge_tui.daemon.supervision.recipe import Recipe, recipe_for, upcoming_stage, upcoming_task
+from forge_tui.daemon.workspace import Workspace, mailbox_of
+from forge_tui.files import write_atomically
+from forge_tui.locks import locked
+from forge_tui.pipeline.seat import RoleState, Seat
+from forge_tui.repo import byline
+from forge_tui.repo.git import Git
+from forge_tui.repo.location import require_commits
+from forge_tui.repo.rescue import git_dir
+from forge_tui.store.audit import DAEMON
+from forge_tui.store.store import Store
+
+
+def seat_lock(workspace: Workspace, role: str) -> contextlib.AbstractContextManager[None]:
+    """Held while a role's process is started or ended, by the daemon and by commands alike."""
+    return locked(workspace.state / "locks" / f"{role}.lock")
+
+
+def is_alive(seat: Seat) -> bool:
+    born = process.birth(seat.pid) if seat.pid else None
+    # Start times are reckoned from the boot time, which moves a little when the clock is set.
+    return born is not None and seat.birth is not None and abs(born - seat.birth) < 5
+
+
+def end_process(seat: Seat) -> None:
+    """Return once the role's whole process tree is gone."""
+    if seat.mark:
+        process.end_tree(seat.pid if is_alive(seat) else None, seat.mark)
+
+
+def vacate(store: Store, seat: Seat, state: RoleState, reason: str, **fields: Any) -> Seat:
+    """Record that the seat has no process. What it held goes back to its queue."""
+    with store.transaction():
+        post.suspend(store, seat.name)
+        cleared = {"pid": None, "pasted": "", "wakes": 0, "called": 0.0, "resets_at": None, **fields}
+        return store.seats.change(seat.id, state=state, reason=reason, since=time.time(), **cleared)
+
+
+def launch(workspace: Workspace, settings: Settings, role: str, cancel: threading.Event) -> None:
+    store = workspace.store
+    with seat_lock(workspace, role):
+        seat = workspace.seat(role)
+        if seat.halted:
+            return
+        end_process(seat)
+        vacate(store, seat, RoleState.STARTING, "its worktree is being set up", relaunch=True, excerpt="")
+    _furnish(workspace, settings, seat, cancel)
+    recipe = recipe_for(settings, *upcoming_stage(workspace, settings, role))
+    task = upcoming_task(workspace, role)
+    carries_on = task is None or seat.context == task.id or not recipe.role.fresh_context
+    session = seat.session if carries_on and recipe.digest == seat.recipe else None
+    started, command = _command(workspace, seat, recipe, session)
+    with seat_lock(workspace, role):
+        if workspace.seat(role).halted:
+            return
+        # The mark is stored first, so that a daemon killed here leaves nothing that the next cannot find.
+        store.seats.change(seat.id, mark=command.env[process.MARK], launched=time.time(), hook=None)
+        pid = workspace.server.launch(role, command, workspace.state / "launch")
+        _record(store, seat, recipe, started, pid)
+
+
+def _furnish(workspace: Workspace, settings: Settings, seat: Seat, cancel: threading.Event) -> None:
+    path = Path(seat.worktree)
+    if not (path / ".git").exists():
+        seat = workspace.store.seats.change(seat.id, furnished=False)
+    workspace.worktrees.ensure(path, seat.branch, require_commits(workspace.git))
+    if not seat.furnished:
+        log = workspace.state / "logs" / f"setup-{seat.name}.log"
+        Bench(workspace, settings.config, cancel).set_up(path, log)
+        workspace.store.seats.change(seat.id, furnished=True)
+
+
+def _command(
+    workspace: Workspace, seat: Seat, recipe: Recipe, session: str | None
+) -> tuple[Launch, process.Command]:
+    worktree, folder = Path(seat.worktree), workspace.role_folder(seat.name)
+    own_git_dir, prompt_file = git_dir(Git(worktree)), folder / "prompt.md"
+    write_atomically(prompt_file, recipe.prompt)
+    shims.install(folder / "bin")
+    spec = LaunchSpec(
+        role=seat.name,
+        worktree=worktree,
+        root=workspace.root,
+        git_dir=own_git_dir,
+        common_dir=workspace.location.common_dir,
+        folder=folder,
+        prompt_file=prompt_file,
+        permissions=recipe.permissions,
+        model=recipe.model,
+        args=recipe.role.args,
+        allow=recipe.allow,
+        env=recipe.role.env,
+        pass_env=recipe.role.pass_env,
+        session=session,
+        feedback_on_stop=recipe.feedback_on_stop,
+        memory_tools=recipe.memory_tools,
+    )
+    started = prepare(recipe.backend, spec, os.environ)
+    workspace.worktrees.exclude(f"/{name}" for name in started.worktree_files)
+    stamp = f"{shims.helper_line()} stamp {seat.name}"
+    env = {
+        **started.env,
+        **byline.install(workspace.root, own_git_dir, folder, stamp, started.env),
+        "PATH": f"{folder / 'bin'}{os.pathsep}{started.env.get('PATH', os.defpath)}",
+        "SWARMFORGE_ROLE": seat.name,
+        "FORGE_PROMPT_FILE": str(prompt_file),
+        "FORGE_MAILBOX": str(mailbox_of(seat).top.path),
+        "FORGE_ROOT": str(workspace.root),
+    }
+    return started, process.project_command(started.argv, worktree, env)
+
+
+def _record(store: Store, seat: Seat, recipe: Recipe, started: Launch, pid: int) -> None:
+    conversation = "resumed its conversation" if started.resumed else "with a fresh conversation"
+    with store.transaction():
+        store.seats.change(
+            seat.id,
+            pid=pid,
+            birth=process.birth(pid),
+            relaunch=False,
+            reason=f"started {conversation}",
+            agent=recipe.backend.name,
+            permissions=recipe.permissions.value,
+            recipe=recipe.digest,
+            exit_status=None,
+            resumed=started.resumed,
+            session=started.session,
+            session_began=seat.session_began if started.resumed else time.time(),
+            context=seat.context if started.resumed else None,
+        )
+        text = f"{seat.name} started as {recipe.backend.name}, {conversation}"
+        store.audit.record("role_started", DAEMON, text, role=seat.name, pid=pid, resumed=started.resumed)

@@ -1,0 +1,91 @@
+"""A repository's config names commands. None of them runs until the operator has accepted it."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from forge_tui.checks.catalog import command_lines
+from forge_tui.config.packs import known_packs
+from forge_tui.daemon.settings import Settings, check_settings
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ConfigError
+from forge_tui.pipeline.pack import Pack
+from forge_tui.store.audit import OPERATOR
+from forge_tui.text import one_line
+
+_POWERS = ("args", "permissions", "allow", "env", "pass_env")
+
+
+class Untrusted(ConfigError):
+    def __init__(self, commands: list[str]) -> None:
+        shown = "".join(f"\n  {one_line(command, 300)}" for command in commands)
+        super().__init__(
+            f"This repository's config would run commands that you have not trusted yet:{shown}\n"
+            "Read them, then run `forge-tui trust`."
+        )
+
+
+def pack_commands(pack: Pack) -> list[str]:
+    return [f"check: {line}" for line in command_lines(check_settings(pack))]
+
+
+def config_commands(settings: Settings) -> list[str]:
+    return list(dict.fromkeys(written_commands(settings) + pack_commands(settings.pack)))
+
+
+def written_commands(settings: Settings) -> list[str]:
+    """What forge.toml itself would run, or let an agent do."""
+    table = settings.config.table
+    found = [f"setup: {settings.config.setup}"] if settings.config.setup else []
+    found += [f"agent {name}: {_plain(agent.data)}" for name, agent in table.named("agents").items()]
+    for name, role in {"*": table, **table.named("roles")}.items():
+        if powers := {key: role.data[key] for key in _POWERS if key in role}:
+            found.append(f"role {name}: {_plain(powers)}")
+        if "prompt" in role:
+            found.append(f"role {name} reads: {role.word('prompt')}")
+    if "hosting" in table:
+        found.append(f"hosting: {_plain(table.table('hosting').data)}")
+    return found + [f"check: {line}" for line in command_lines(table.named("checks"))]
+
+
+def all_commands(workspace: Workspace, settings: Settings) -> list[str]:
+    """Also those of the project's other packs, and of tasks under way."""
+    found = config_commands(settings)
+    for name, folder in known_packs(workspace.root).items():
+        if folder.is_relative_to(workspace.root):
+            # A broken pack runs nothing, and is reported when a task names it.
+            with contextlib.suppress(ConfigError):
+                found += pack_commands(settings.pack_named(name))
+    for task in workspace.store.live_tasks():
+        found += pack_commands(workspace.store.pack(task))
+    return list(dict.fromkeys(found))
+
+
+def untrusted(workspace: Workspace, commands: Iterable[str]) -> list[str]:
+    return [command for command in commands if not workspace.store.recall(_key(command))]
+
+
+def require(workspace: Workspace, commands: Iterable[str]) -> None:
+    if missing := untrusted(workspace, commands):
+        raise Untrusted(missing)
+
+
+def accept(workspace: Workspace, commands: Iterable[str]) -> list[str]:
+    """Trust these commands, and return those that were new."""
+    with workspace.store.transaction():
+        new = untrusted(workspace, commands)
+        for command in new:
+            workspace.store.remember(_key(command), "yes")
+        if new:
+            workspace.store.audit.record("trusted", OPERATOR, "; ".join(new))
+    return new
+
+
+def _key(command: str) -> str:
+    return f"trusted:{hashlib.sha256(command.encode()).hexdigest()}"
+
+
+def _plain(data: Mapping[str, Any]) -> str:
+    return json.dumps(data, sort_keys=True, ensure_ascii=False, default=str)

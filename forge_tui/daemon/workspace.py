@@ -1,0 +1,64 @@
+"""One repository, and where forge-tui keeps its things in it."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forge_tui.mail.mailbox import Mailbox
+from forge_tui.pipeline.seat import Seat
+from forge_tui.repo.git import Git
+from forge_tui.repo.location import Location, locate
+from forge_tui.repo.worktrees import Worktrees
+from forge_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from forge_tui.tmux.server import Server
+
+
+class Workspace:
+    """Nothing is written until the store is first used."""
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.root = location.root
+        self.state = location.common_dir / "forge-tui"
+        self.git = Git(location.root)
+        self.worktrees = Worktrees(location)
+
+    @classmethod
+    def find(cls, folder: Path) -> "Workspace":
+        return cls(locate(folder))
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.state)
+
+    @cached_property
+    def server(self) -> "Server":
+        from forge_tui.tmux.server import Server
+
+        return Server.for_project(self.state)
+
+    def role_folder(self, role: str) -> Path:
+        """The role's prompt, settings and shims. It reads them and never writes there."""
+        return self.state / "roles" / role
+
+    def seat(self, role: str) -> Seat:
+        """The role's seat, entered in the store on first use."""
+        if known := self.store.seat(role):
+            return known
+        with self.store.transaction():
+            return self.store.seat(role) or self.store.seats.add(self.new_seat(role))
+
+    def new_seat(self, role: str) -> Seat:
+        return Seat(
+            role, str(self.location.worktrees / role), ".swarmforge/handoffs", f"forge/roles/{role}/work"
+        )
+
+
+def mailbox_of(seat: Seat) -> Mailbox:
+    return Mailbox(Path(seat.worktree), seat.mailbox)
+
+
+def has_worktree(seat: Seat) -> bool:
+    return Path(seat.worktree, ".git").exists()

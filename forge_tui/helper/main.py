@@ -1,0 +1,148 @@
+"""The agents' commands. Each one only asks; the daemon decides."""
+
+import os
+import sys
+
+from forge_tui.helper import channel
+from forge_tui.helper.channel import Failure
+
+TYPE_CHECKING = False  # Importing `typing` for this would cost more than the rest of the helper.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+USAGE = """\
+forge-agent next                  take your next mail, or show what you hold
+forge-agent handoff [DRAFT]       hand over your committed work and close the item
+forge-agent done                  close a note that needs no handoff
+forge-agent ask TEXT              ask the operator; you are woken for the answer
+forge-agent return ROLE TEXT      send the task back to an earlier role with findings
+forge-agent note ROLE TEXT        send another role one line of up to 80 characters
+forge-agent check [NAME...]       run this stage's checks on your last commit
+forge-agent memory search QUERY | get ID | save TEXT
+
+TEXT may be - to read standard input. A DRAFT is a file of lines such as:
+  type: git_handoff        type: note
+  to: cleaner              to: cleaner
+  priority: 50             message: one line"""
+
+Answer = tuple[int, str, str]
+_TEXT_LIMIT = 150_000
+
+
+def main(argv: list[str] | None = None) -> None:
+    verb, *words = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        if verb in ("-h", "--help", "help") or words in (["-h"], ["--help"]):
+            code, out, err = 0, USAGE, ""
+        elif verb in _VERBS:
+            code, out, err = _VERBS[verb](words)
+        else:
+            code, out, err = 2, "", f'forge-agent has no command "{verb}".\n\n{USAGE}'
+    except (Failure, OSError) as failure:
+        code, out, err = 1, "", str(failure)
+    for stream, text in ((sys.stdout, out), (sys.stderr, err)):
+        if text:
+            stream.buffer.write(text.encode(errors="replace") + b"\n")
+    sys.exit(code)
+
+
+def _misused(form: str) -> Answer:
+    return 2, "", f"Usage: forge-agent {form}"
+
+
+def _text(words: list[str]) -> str:
+    if words != ["-"]:
+        return _bounded(os.fsencode(" ".join(words)))
+    return _bounded(sys.stdin.buffer.read(_TEXT_LIMIT + 1))
+
+
+def _bounded(raw: bytes) -> str:
+    if len(raw) > _TEXT_LIMIT:
+        raise Failure(f"The text is over {_TEXT_LIMIT} bytes. Commit it as a file and name the file instead.")
+    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+
+
+def _head() -> str | None:
+    import subprocess
+
+    argv = ["git", "-C", channel.worktree_of(channel.find_mailbox()), "rev-parse", "--verify", "-q", "HEAD"]
+    try:
+        return subprocess.run(argv, capture_output=True, text=True, timeout=60).stdout.strip() or None
+    except subprocess.TimeoutExpired:
+        raise Failure("git did not answer within a minute. Try again.") from None
+
+
+def _handoff(words: list[str]) -> Answer:
+    return _draft(words) if words else channel.ask("handoff", {}, _head())
+
+
+def _draft(words: list[str]) -> Answer:
+    if len(words) != 1:
+        raise Failure(f"Give one draft file.\n\n{USAGE}")
+    try:
+        with open(words[0], "rb") as file:
+            draft = _bounded(file.read(_TEXT_LIMIT + 1))
+    except OSError as error:
+        raise Failure(f"The draft {words[0]} cannot be read: {error.strerror}.") from None
+    path = os.path.realpath(words[0])
+    answer = channel.ask("handoff", {"draft": draft, "path": path}, _head())
+    if answer[1].startswith("HANDOFF QUEUED") and os.path.isfile(path):
+        os.unlink(path)
+    return answer
+
+
+def _ask(words: list[str]) -> Answer:
+    return channel.ask("ask", {"text": _text(words)}) if words else _misused("ask TEXT")
+
+
+def _return(words: list[str]) -> Answer:
+    if len(words) < 2:
+        return _misused("return ROLE TEXT")
+    return channel.ask("return", {"to": words[0], "text": _text(words[1:])}, _head())
+
+
+def _note(words: list[str]) -> Answer:
+    if len(words) < 2:
+        return _misused("note ROLE TEXT")
+    to, message = (" ".join(text.split()) for text in (words[0], _text(words[1:])))
+    return channel.ask("handoff", {"draft": f"type: note\nto: {to}\nmessage: {message}"})
+
+
+def _memory(words: list[str]) -> Answer:
+    key = {"search": "query", "get": "id", "save": "text"}.get(words[0]) if len(words) > 1 else None
+    if key is None:
+        return _misused("memory search QUERY | get ID | save TEXT")
+    return channel.ask("memory", {"verb": words[0], key: _text(words[1:])})
+
+
+def _hook(words: list[str]) -> Answer:
+    from forge_tui.helper.hooks import report
+
+    return 0, report(words), ""
+
+
+def _stamp(words: list[str]) -> Answer:
+    from forge_tui.helper.stamp import stamp_file
+
+    stamp_file(*words)
+    return 0, "", ""
+
+
+def _mcp(_: list[str]) -> Answer:
+    os.execv(sys.executable, [sys.executable, "-I", "-m", "forge_tui.memory.mcp_server"])
+
+
+_VERBS: "dict[str, Callable[[list[str]], Answer]]" = {
+    "next": lambda _: channel.ask("next", {}),
+    "done": lambda _: channel.ask("done", {}),
+    "check": lambda words: channel.ask("check", {"names": words}, _head()),
+    "handoff": _handoff,
+    "draft": _draft,
+    "ask": _ask,
+    "return": _return,
+    "note": _note,
+    "memory": _memory,
+    "hook": _hook,
+    "stamp": _stamp,
+    "mcp": _mcp,
+}

@@ -1,0 +1,59 @@
+"""Hooks that stamp `By <role>.` on a role's commits and then run the user's own.
+
+They are selected through the role's environment and only for its own git directory, so neither the
+repository's config nor any other repository is touched.
+"""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from forge_tui.files import write_atomically
+from forge_tui.repo.git import Git
+
+_STAMPING = ("prepare-commit-msg", "commit-msg")
+_COMMON = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", *_STAMPING),
+    *("post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "post-rewrite", "pre-auto-gc"),
+)
+# git runs these very often or acts on their mere presence, so they are chained only if the user has them.
+_RARE = ("reference-transaction", "post-index-change", "push-to-checkout", "sendemail-validate")
+
+
+def install(
+    root: Path, git_dir: Path, folder: Path, stamp: str, inherited: Mapping[str, str]
+) -> dict[str, str]:
+    """Write the hooks under `folder` and return the variables that select them. `stamp` is a shell line."""
+    own, shared = _user_hooks(root)
+    hooks = folder / "hooks"
+    for name in (*_COMMON, *(name for name in _RARE if (shared / name).exists())):
+        # A relative hooks folder that git ignores (husky's) exists only in the operator's checkout.
+        script = f"#!/bin/sh\nhook={shlex.quote(str(own / name))}\n"
+        script += f"[ -d {shlex.quote(str(own))} ] || hook={shlex.quote(str(shared / name))}\n"
+        chain = '[ ! -x "$hook" ] || "$hook" "$@" || exit\n'
+        mark = f'{stamp} "$1"\n' if name in _STAMPING else ""
+        script += mark + chain if name == "commit-msg" else chain + mark
+        write_atomically(hooks / name, script, 0o755)
+    quoted = str(hooks).replace("\\", "\\\\").replace('"', '\\"')
+    write_atomically(folder / "gitconfig", f'[core]\n\thooksPath = "{quoted}"\n')
+    index = int(inherited.get("GIT_CONFIG_COUNT") or 0)
+    pattern = re.sub(r"([*?\[\\])", r"\\\1", str(git_dir))
+    return {
+        "GIT_CONFIG_COUNT": str(index + 1),
+        f"GIT_CONFIG_KEY_{index}": f"includeIf.gitdir:{pattern}.path",
+        f"GIT_CONFIG_VALUE_{index}": str(folder / "gitconfig"),
+    }
+
+
+def _user_hooks(root: Path) -> tuple[Path, Path]:
+    """The hooks folder as a worktree would find it, and as the operator's checkout does."""
+    git = Git(root)
+    lines = (
+        git.ask("config", "--show-scope", "--type=path", "--get-all", "core.hooksPath") or ""
+    ).splitlines()
+    configured = [line.partition("\t")[2] for line in lines if not line.startswith("command\t")]
+    if configured:
+        return Path(configured[-1]), root / configured[-1]
+    default = (root / git.run("rev-parse", "--git-common-dir")).resolve() / "hooks"
+    return default, default

@@ -1,0 +1,53 @@
+"""Merging commits, and moving the operator's branch without touching their edits."""
+
+from pathlib import Path
+
+from forge_tui.repo.git import Git, GitError
+from forge_tui.repo.worktrees import Worktrees
+from forge_tui.text import one_line
+
+
+def merge(git: Git, commit: str, message: str) -> list[str]:
+    """Merge into HEAD. Returns the paths that conflict, and then leaves the merge under way."""
+    options = ("--quiet", "--ff", "--no-edit", "--no-autostash", "--no-verify-signatures")
+    done = git.call("merge", *options, "-m", message, commit)
+    if not done.returncode:
+        return []
+    if conflicts := git.paths("diff", "-z", "--name-only", "--diff-filter=U"):
+        return conflicts
+    said = one_line((done.stderr or done.stdout).decode(errors="replace"), 400)
+    raise GitError(f"git merge failed in {git.path}: {said}")
+
+
+def own_changes(git: Git, start: str, commit: str, merged: str | None) -> list[str]:
+    """Paths changed since `start`, less those that merging `merged` brought or made conflict."""
+    changed = git.changed(start, commit)
+    fork = merged and git.merge_base(start, merged)
+    if not merged or not fork:
+        return changed
+    theirs, ours = set(git.changed(fork, merged)), set(git.changed(fork, start))
+    unlike_theirs = set(git.changed(merged, commit))
+    return [path for path in changed if path not in theirs or (path in unlike_theirs and path not in ours)]
+
+
+def fast_forward(worktrees: Worktrees, branch: str, commit: str) -> str | None:
+    """Move a branch forward, with its checkout if it has one. Returns what is in the way, if anything."""
+    holder = next(
+        (path for path, name in worktrees.listing().items() if name == branch and path.exists()), None
+    )
+    if holder is None:
+        # Unlike update-ref, fetch refuses to move backwards, or under a rebase in progress.
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        done = worktrees.git.call("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
+    else:
+        options = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures")
+        done = Git(holder).call("merge", *options, commit)
+    return _obstacle(done.stderr.decode(errors="replace"), holder) if done.returncode else None
+
+
+def _obstacle(said: str, checkout: Path | None) -> str:
+    files = [line.strip() for line in said.splitlines() if line.startswith("\t")]
+    if files and checkout:
+        names = one_line(", ".join(files), 200)
+        return f"your uncommitted edits in {checkout.name} are in the way: {names}. Commit or move them"
+    return one_line(said, 300)
