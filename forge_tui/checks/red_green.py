@@ -54,20 +54,21 @@ class RedGreen:
             return Result(self.name, Status.FAILED, "no test was added or edited; add one that shows the bug")
         context.progress("running the tests on the commit")
         outcome = _tested(context.shell(line, timeout), timeout, "on the commit")
-        still = Failure.of(outcome, context.root)
         if outcome.code and not only_old_tests_fail(context, outcome, line, timeout):
+            still = Failure.of(outcome, context.root)
             findings = tuple(Finding(None, None, test) for test in (still.tests if still else ()))
             return Result(self.name, Status.FAILED, "not green: the tests fail on the commit", findings)
-        red = self._red(context, line, timeout, still)
+        red = self._red(context, outcome)
         if red is None:
             findings = tuple(Finding(path, None, "passes without the fix") for path in tests)
             return Result(self.name, Status.FAILED, "not red: the new tests pass on the base too", findings)
         what = count(len(red), "test") if red else "the tests"
         return Result(self.name, Status.PASSED, f"{what} failed on the base and passed on the commit")
 
-    def _red(self, context: Context, line: str, timeout: float, still: Failure | None) -> set[str] | None:
+    def _red(self, context: Context, green: Outcome) -> set[str] | None:
         """What the commit's tests break on the base: names if the runner gives them, None if nothing."""
         assert context.base
+        line, timeout = self._command(context.settings)
         context.progress("running the new tests on the base")
         context.note("On the base, with the commit's tests:")
         paths = b"\0".join(map(os.fsencode, filter(self._is_test, Changes.of(context).touched)))
@@ -79,10 +80,12 @@ class RedGreen:
             failure = Failure.of(outcome, root)
         if outcome.code == 0:
             return None
+        if read_tally(green.output) and not read_tally(outcome.output):
+            raise CannotMeasure("the test runner crashed on the base, which does not show the bug")
         if failure is None:
             return set()
         # What was broken before, or still is, proves nothing about the fix.
-        old = base_failure(context, line, timeout)
+        old, still = base_failure(context, line, timeout), Failure.of(green, context.root)
         if not failure.tests:
             return None if old and failure.adds_nothing_to(old) else set()
         return set(failure.tests).difference(*(known.tests for known in (old, still) if known)) or None

@@ -41,7 +41,7 @@ def script(suffix, runner, header, **needs):
     load = (
         'const { fee } = require("./fee");' if suffix == "js" else f'import {{ fee }} from "./fee.{suffix}";'
     )
-    case = f'{header}\n{load}\ntest("fee", () => {{ if (fee(1) + fee(10) !== 5) throw Error("no") }});\n'
+    case = f'{header}\n{load}\ntest("fee", () => {{ if (fee(9) + fee(10) !== 5) throw Error("no") }});\n'
     untested = "function tangle(a, b) {\n  if (a && b) return 1;\n  return a ? 2 : 3;\n}\n"
     return Sample(
         "npm",
@@ -54,11 +54,11 @@ def script(suffix, runner, header, **needs):
     )
 
 
-PYTEST_CASE = "from shop.fee import fee\n\n\ndef test_fee():\n    assert fee(1) + fee(10) == 5\n"
+PYTEST_CASE = "from shop.fee import fee\n\n\ndef test_fee():\n    assert fee(9) + fee(10) == 5\n"
 UNITTEST_CASE = """import unittest
 from shop.fee import fee
 class Fee(unittest.TestCase):
-    def test_fee(self): self.assertEqual(fee(1) + fee(10), 5)
+    def test_fee(self): self.assertEqual(fee(9) + fee(10), 5)
 """
 PYTEST = python(
     {"pyproject.toml": "[tool.ruff.lint]\nselect = ['F']\n", "src/shop/__init__.py": ""},
@@ -74,7 +74,7 @@ GO = Sample(
     "package fee\n\nfunc Fee(n int) int {\n\tif n > 9 {\n\t\treturn 0\n\t}\n\treturn 4\n}\n",
     "fee/fee_test.go",
     'package fee\n\nimport "testing"\n\nfunc TestFee(t *testing.T) {\n'
-    "\tif Fee(1)+Fee(10) != 5 {\n\t\tt.Fail()\n\t}\n}\n",
+    "\tif Fee(9)+Fee(10) != 5 {\n\t\tt.Fail()\n\t}\n}\n",
     "\nfunc tangle(a, b bool) int {\n\tif a && b || a {\n\t\treturn 1\n\t}\n\treturn 2\n}\n",
 )
 SAMPLES = {
@@ -100,7 +100,11 @@ def bare_venv(root, *borrowed):
 
 def run_detected(rig, *names):
     found = detect(rig.root)
-    rig.setup = found.setup
+    if found.setup:
+        # The detected set-up runs in the first checkout; later ones get hard links to what it installed.
+        kept = rig.folder / "installed"
+        first = f"{found.setup} && cp -RPl node_modules {kept}"
+        rig.setup = f"if [ -d {kept} ]; then cp -RPl {kept} node_modules; else {first}; fi"
     settings = {name: Table(keys) for name, keys in found.checks.items()} | {"crap": Table({"max": 6})}
     return {result.name: result for result in rig.run(names or [*settings, "red-green"], settings)}
 

@@ -44,5 +44,11 @@ def test_a_renamed_test_does_not_run_twice_on_the_base(tmp_path):
     assert verdict(tmp_path, BUG | case("old", 2, 4), change) == ("failed", "not red")
 
 
+def test_a_runner_that_crashes_on_the_base_is_not_red(tmp_path):
+    rig = Rig(tmp_path, BUG).change(FIX | case("new", 2, 4) | {"tool": ""})
+    result = rig.check("red-green", run=f"cat tool && {UNITTEST}")
+    assert (result.status, "crashed on the base" in result.summary) == ("error", True)
+
+
 def test_it_is_skipped_without_a_base(tmp_path):
     assert Rig(tmp_path, BUG).check("red-green", run="true").status == "skipped"
