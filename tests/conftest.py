@@ -24,3 +24,12 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return folder
+
+
+@pytest.fixture
+def swarm(tmp_path):
+    from tests.support.swarm import Swarm
+
+    it = Swarm(tmp_path)
+    yield it
+    it.close()

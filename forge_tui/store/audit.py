@@ -48,8 +48,7 @@ class Filter:
             "? IN (actor, role)": self.role,
             "task = ?": self.task,
             "kind = ?": self.kind,
-            "instr(lower(kind || ' ' || actor || ' ' || ifnull(task, '') || ' ' || ifnull(sha, '') || ' ' || text),"
-            " lower(?))": self.search,
+            "instr(lower(printf('%s %s %s %s %s', kind, actor, task, sha, text)), lower(?))": self.search,
             "task_id = ?": self.task_id,
         }
         given = {test: value for test, value in tests.items() if value}

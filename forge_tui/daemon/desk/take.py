@@ -129,5 +129,5 @@ def _begin(call: Call, held: Assignment, start: Start) -> None:
     if len(tasks) > 1:
         leader = batch.led(leader, tasks)
     for task in ledger.save(store, leader):
-        store.audit.record("taken", call.role, f"at {start.commit[:10]}", task, role=call.role)
+        store.audit.record("taken", call.role, "in a batch" if len(tasks) > 1 else "", task, role=call.role)
     store.seats.change(call.seat.id, context=leader.id)

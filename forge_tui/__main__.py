@@ -1,0 +1,23 @@
+"""The `forge-tui` program: the command line, with the cockpit behind its bare form."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from forge_tui.cli.main import run
+
+if TYPE_CHECKING:
+    from forge_tui.daemon.workspace import Workspace
+
+
+def _open_cockpit(workspace: "Workspace", *, demo: bool = False) -> int:
+    from forge_tui.cockpit.launch import open_cockpit
+
+    return open_cockpit(workspace, demo=demo)
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:], _open_cockpit))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""`gate`."""
+
+from forge_tui.cli import shapes
+from forge_tui.cli.layout import table
+from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin
+from forge_tui.cli.status import gates_table
+from forge_tui.commands import gates
+from forge_tui.commands.overview import gate_view
+from forge_tui.commands.review import Review, review
+from forge_tui.errors import ConfigError
+from forge_tui.pipeline.gate import Gate
+
+_ID = argument("id")
+
+
+def _closed(call: Invocation, gate: Gate) -> None:
+    view = gate_view(call.workspace.store, gate)
+    subject = f' for "{view.task}"' if view.task else ""
+    commit = f" at {gate.commit}" if gate.commit else ""
+    call.report(shapes.gate(view), f"{gate.state.capitalize()} {gate.kind}{subject}{commit}.")
+
+
+@command("gate list", "List the pending gates.", reads_only=True)
+def listing(call: Invocation) -> None:
+    store = call.workspace.store
+    views = [gate_view(store, gate) for gate in store.pending_gates()]
+    call.report([shapes.gate(view) for view in views], gates_table(views, "No gate is pending."))
+
+
+@command("gate show", "Show a gate with its documents, checks and diff.", _ID, reads_only=True)
+def show(call: Invocation) -> None:
+    it = review(call.workspace, call.args.id)
+    diff = "\n".join(file.patch.rstrip("\n") for file in it.diff)
+    data = shapes.gate(gate_view(call.workspace.store, it.gate)) | {
+        "documents": [{"path": document.path, "text": document.text} for document in it.documents],
+        "checks": [shapes.result(result) for result in it.checks],
+        "files": [file.path for file in it.diff],
+        "diff": diff,
+    }
+    call.report(data, "\n\n".join(filter(None, (*_summary(it), diff))))
+
+
+def _summary(it: Review) -> list[str]:
+    gate = it.gate
+    subject = f' for "{it.task.name}" at {gate.commit}' if it.task else ""
+    fields = [
+        f"--set {field.name}={gate.answers.get(field.name, field.default)}\n    {field.label}"
+        + (f" ({', '.join(field.choices)})" if field.choices else "")
+        for field in gate.fields
+    ]
+    return [
+        f"Gate {gate.id}: {gate.kind}{subject}, {gate.state}",
+        gate.text,
+        "\n".join(f"FLAG: {flag}" for flag in gate.flags),
+        "\n".join(fields),
+        table(("check", "status", "summary"), ((r.name, r.status, r.summary) for r in it.checks)),
+        *(f"── {document.path}\n{document.text.strip()}" for document in it.documents),
+    ]
+
+
+@command(
+    "gate approve",
+    "Approve the commit that a gate names.",
+    _ID,
+    argument("--set", action="append", default=[], metavar="KEY=VALUE", help="answer one of its fields"),
+    argument("--message", "-m", default="", help="a comment, an answer, or the reason for an override"),
+)
+def approve(call: Invocation) -> None:
+    answers = {}
+    for pair in call.args.set:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise ConfigError(f'--set takes KEY=VALUE, not "{pair}".')
+        answers[key.strip()] = value
+    _closed(call, gates.approve(call.workspace, call.args.id, answers, text_or_stdin(call.args.message)))
+
+
+@command(
+    "gate reject",
+    "Request changes. The comment reaches the role.",
+    _ID,
+    argument("--message", "-m", required=True, help="what should change; - reads standard input"),
+)
+def reject(call: Invocation) -> None:
+    _closed(call, gates.reject(call.workspace, call.args.id, text_or_stdin(call.args.message)))
+
+
+@command("gate answer", "Answer a role's question.", _ID, argument("text", help="- reads standard input"))
+def answer(call: Invocation) -> None:
+    _closed(call, gates.approve(call.workspace, call.args.id, {"answer": text_or_stdin(call.args.text)}))

@@ -1,0 +1,54 @@
+"""`log`."""
+
+import json
+import time
+
+from forge_tui.cli import shapes
+from forge_tui.cli.registry import Invocation, argument, command, say
+from forge_tui.errors import ForgeError
+from forge_tui.store.audit import Audit, Event, Filter
+from forge_tui.text import count, one_line
+
+
+@command(
+    "log",
+    "Show the audit log.",
+    argument("--follow", "-f", action="store_true", help="keep printing new events"),
+    argument("--verify", action="store_true", help="check the hash chain"),
+    argument("--last", "-n", type=int, metavar="N", help="begin with the last N events"),
+    *(argument(f"--{name}", help=f"only events of this {name}") for name in ("role", "task", "kind")),
+    argument("--search", metavar="TEXT", help="only events that hold TEXT"),
+    reads_only=True,
+)
+def log(call: Invocation) -> None:
+    args, audit = call.args, call.workspace.store.audit
+    if args.verify:
+        _verify(call, audit)
+        return
+    only, seq = Filter(args.role, args.task, args.kind, args.search), 0
+    if args.last is not None:
+        seq = min(
+            (event.seq - 1 for event in audit.before(None, only, max(0, args.last))), default=audit.length()
+        )
+    while (events := audit.after(seq, only)) or args.follow:
+        for event in events:
+            say(json.dumps(shapes.event(event)) if args.json else line(event))
+            seq = event.seq
+        if not events:
+            time.sleep(0.2)
+
+
+def line(event: Event) -> str:
+    about = " ".join(filter(None, (event.task and one_line(event.task), event.commit and event.commit[:10])))
+    text = " · ".join(filter(None, (about, one_line(event.text, 200))))
+    return f"{event.time[:19]}Z {event.actor:<10} {event.kind:<14} {text}"
+
+
+def _verify(call: Invocation, audit: Audit) -> None:
+    broken = audit.first_break()
+    text = "" if broken else f"The chain is whole: {count(audit.length(), 'event')}."
+    call.report({"ok": broken is None, "events": audit.length(), "broken_at": broken}, text)
+    if broken:
+        raise ForgeError(
+            f"The audit log was changed: event {broken} is altered or missing. Do not rely on later ones."
+        )

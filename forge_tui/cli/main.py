@@ -1,0 +1,118 @@
+"""Parsing the command line, and turning errors into messages and exit codes."""
+
+import argparse
+import importlib
+import io
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from forge_tui import __version__
+from forge_tui.cli.registry import COMMANDS, Command, Invocation, OpenCockpit, warn
+from forge_tui.errors import ConfigError, ForgeError, suggest
+
+GROUPS = {
+    "demo": ("demo", "Watch scripted agents take a task through a pack; needs no account."),
+    "init": ("setup", "Write forge.toml, and trust what it holds."),
+    "trust": ("setup", "Accept the commands that this repository's config would run."),
+    "doctor": ("setup", "Look for whatever would get in the way."),
+    "run": ("swarm", "Run the daemon without a UI."),
+    "stop": ("swarm", "Stop the daemon and every role. Work is kept."),
+    "pause": ("swarm", "Interrupt every role and start nothing new."),
+    "resume": ("swarm", "Carry on after a pause."),
+    "status": ("status", "Show roles, tasks and what needs you."),
+    "task": ("tasks", "Add, show and steer tasks."),
+    "gate": ("gates", "Show and answer gates."),
+    "role": ("roles", "Show, message, interrupt, restart and kill roles."),
+    "mail": ("mail", "Show the queues; retry or drop failed mail."),
+    "log": ("log", "Show, follow or verify the audit log."),
+    "check": ("check", "Run checks on HEAD as the daemon would."),
+    "cost": ("cost", "Show tokens and estimated dollars."),
+    "pack": ("packs", "List, make, check and share packs."),
+    "memory": ("memory", "Search and keep the project's memory."),
+    "artifact": ("artifacts", "Show and export what stages produced."),
+    "notify": ("notices", "Test and resend notices."),
+}
+"""Each first word, with the module that declares it. Only the one that is asked for is imported."""
+
+
+def run(argv: Sequence[str], open_cockpit: OpenCockpit) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        args = parser(_first_word(argv)).parse_args(argv)
+        return _execute(Invocation(args, open_cockpit)) or 0
+    except ForgeError as error:
+        warn(f"forge-tui: {error}")
+        return error.exit_code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (OSError, sqlite3.Error) as error:
+        warn(f"forge-tui: {error}. Nothing was half-done; fix that and try again.")
+        return 1
+    except (KeyboardInterrupt, EOFError):
+        return 130
+
+
+def _first_word(argv: Sequence[str]) -> str | None:
+    words = [
+        word for before, word in zip(("", *argv), argv, strict=False) if before != "-C" and word[:1] != "-"
+    ]
+    if words and words[0] not in GROUPS:
+        raise ConfigError(f'there is no command "{words[0]}". {suggest(words[0], GROUPS)}')
+    return words[0] if words else None
+
+
+def parser(wanted: str | None) -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="forge-tui", description="A cockpit for a team of coding agents. With no command, it opens."
+    )
+    top.add_argument("--version", action="version", version=f"forge-tui {__version__}")
+    _common(top).set_defaults(folder=".", json=False, command=None)
+    groups = top.add_subparsers(metavar="COMMAND")
+    for word, (module, summary) in GROUPS.items():
+        group = _common(groups.add_parser(word, help=summary, description=summary))
+        if word == wanted:
+            importlib.import_module(f"{__package__}.{module}")
+            _fill(group, [command for command in COMMANDS.values() if command.words[0] == word])
+    return top
+
+
+def _common(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("-C", dest="folder", metavar="DIR", default=argparse.SUPPRESS, help="run in DIR")
+    parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
+    return parser
+
+
+def _fill(group: argparse.ArgumentParser, commands: list[Command]) -> None:
+    verbs = group.add_subparsers(metavar="VERB", required=True) if len(commands[0].words) > 1 else None
+    for command in commands:
+        summary = command.summary
+        own = (
+            _common(verbs.add_parser(command.words[1], help=summary, description=summary)) if verbs else group
+        )
+        own.set_defaults(command=command)
+        for names, options in command.arguments:
+            own.add_argument(*names, **options)
+
+
+def _execute(call: Invocation) -> int | None:
+    command: Command | None = call.args.command
+    if not (command and command.reads_only):
+        _refuse_roles(call)
+    if command:
+        return command.handler(call)
+    from forge_tui.cli.cockpit import open_cockpit
+
+    return open_cockpit(call)
+
+
+def _refuse_roles(call: Invocation) -> None:
+    """Agents have no verb that approves, and that includes ours. This stops a mistake, not an attack."""
+    root = os.environ.get("FORGE_ROOT")
+    if root and "FORGE_MAILBOX" in os.environ and call.folder.resolve().is_relative_to(Path(root)):
+        raise ForgeError("this command is the operator's. From a role's pane, use forge-agent.")

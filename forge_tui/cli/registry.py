@@ -1,0 +1,110 @@
+"""How a command is declared, and what it is given.
+
+@command("task cancel", "End a task; its work is kept.", argument("name"))
+def cancel(call: Invocation) -> None: ...
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from forge_tui.errors import ConfigError
+from forge_tui.text import clean
+
+if TYPE_CHECKING:
+    from forge_tui.daemon.workspace import Workspace
+
+
+class OpenCockpit(Protocol):
+    def __call__(self, workspace: "Workspace", *, demo: bool = False) -> int: ...
+
+
+@dataclass
+class Invocation:
+    args: argparse.Namespace
+    open_cockpit: OpenCockpit
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.args.folder)
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from forge_tui.daemon.workspace import Workspace
+
+        return Workspace.find(self.folder)
+
+    @property
+    def interactive(self) -> bool:
+        return os.isatty(0) and os.isatty(1)
+
+    def report(self, data: Any, text: str) -> None:
+        """Print `data` under --json, and otherwise `text`."""
+        if self.args.json:
+            print(json.dumps(data, indent=2))
+        elif text:
+            say(text)
+
+    def confirm(self, question: str) -> bool:
+        """Without a terminal nothing prompts, and running the command is the consent."""
+        if getattr(self.args, "yes", False) or not self.interactive:
+            return True
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+
+
+def say(text: str) -> None:
+    print(clean(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(clean(text), file=sys.stderr, flush=True)
+
+
+def text_or_stdin(value: str) -> str:
+    if value != "-":
+        return value
+    raw = sys.stdin.buffer.read()
+    try:
+        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ConfigError("Standard input is not UTF-8 text.") from error
+
+
+Handler = Callable[[Invocation], int | None]
+Argument = tuple[tuple[str, ...], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Command:
+    words: tuple[str, ...]
+    summary: str
+    arguments: tuple[Argument, ...]
+    handler: Handler
+    reads_only: bool
+    """A role may run it from its pane. The others are the operator's alone."""
+
+
+COMMANDS: dict[tuple[str, ...], Command] = {}
+
+
+def argument(*names: str, **options: Any) -> Argument:
+    return names, options
+
+
+def command(
+    name: str, summary: str, *arguments: Argument, reads_only: bool = False
+) -> Callable[[Handler], Handler]:
+    """Every command also takes -C and --json. The handler returns the exit code, or None for 0."""
+
+    def register(handler: Handler) -> Handler:
+        words = tuple(name.split())
+        COMMANDS[words] = Command(words, summary, arguments, handler, reads_only)
+        return handler
+
+    return register

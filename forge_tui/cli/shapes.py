@@ -1,0 +1,113 @@
+"""The JSON that commands print. Keys are only ever added."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from forge_tui.clock import iso
+from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.letter import Mail
+from forge_tui.pipeline.result import Result
+from forge_tui.store.audit import Event
+
+if TYPE_CHECKING:
+    from forge_tui.commands.overview import GateView, RoleView, TaskView
+
+Json = dict[str, Any]
+
+
+def _time(seconds: float | None) -> str | None:
+    return iso(seconds) if seconds else None
+
+
+def role(view: "RoleView") -> Json:
+    seat = view.seat
+    return {
+        "name": seat.name,
+        "state": seat.state,
+        "pid": seat.pid,
+        "task": view.task,
+        "worktree": seat.worktree,
+        "reason": seat.reason,
+        "excerpt": seat.excerpt or None,
+        "since": _time(seat.since),
+        "agent": seat.agent or None,
+        "permissions": seat.permissions or None,
+        "exit_status": seat.exit_status,
+        "resumed": seat.resumed,
+        "resets_at": _time(seat.resets_at),
+        "queue": {"new": view.new, "in_process": view.in_process, "failed": view.failed},
+    }
+
+
+def task(view: "TaskView") -> Json:
+    it = view.task
+    return {
+        "name": it.name,
+        "state": view.state,
+        "stage": view.stage,
+        "branch": it.branch,
+        "commit": it.commit,
+        "id": str(it.id),
+        "text": it.text,
+        "reason": view.why or None,
+        "pack": view.pack.name,
+        "pack_version": view.pack.version,
+        "priority": it.priority,
+        "base": it.base,
+        "target": it.target,
+        "attempts": it.attempts,
+        "batch": list(view.batch),
+        "pull_request": it.facts.get("pull.url"),
+        "created": _time(it.created),
+        "ended": _time(it.ended),
+    }
+
+
+def gate(view: "GateView") -> Json:
+    it = view.gate
+    return {
+        "id": str(it.id),
+        "kind": it.kind,
+        "task": view.task,
+        "commit": it.commit,
+        "state": it.state,
+        "role": it.role,
+        "text": it.text,
+        "flags": list(it.flags),
+        "fields": {field.name: it.answers.get(field.name, field.default) for field in it.fields},
+        "comment": it.comment or None,
+        "opened": _time(it.opened),
+        "closed": _time(it.closed),
+    }
+
+
+def alert(it: Alert) -> Json:
+    facts = {"kind": it.kind, "role": it.role, "task": it.task, "text": it.text, "detail": it.detail or None}
+    return {"id": str(it.id), **facts, "opened": _time(it.opened)}
+
+
+def mail(it: Mail) -> Json:
+    return {
+        "id": str(it.id),
+        "role": it.role,
+        "box": it.box,
+        "from": it.sender,
+        "to": list(it.to or (it.role,)),
+        "type": it.type,
+        "priority": it.priority,
+        "task": it.task_name,
+        "commit": it.commit,
+        "body": it.body,
+        "reason": it.reason or None,
+        "created": _time(it.created),
+    }
+
+
+def result(it: Result) -> Json:
+    return asdict(it)
+
+
+def event(it: Event) -> Json:
+    fixed = {"seq": it.seq, "time": it.time, "kind": it.kind, "actor": it.actor, "task": it.task}
+    fixed |= {"commit": it.commit, "role": it.role, "text": it.text, "hash": it.hash}
+    return {**fixed, **{key: value for key, value in it.data.items() if key not in fixed}}

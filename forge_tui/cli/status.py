@@ -1,0 +1,75 @@
+"""`status`."""
+
+import time
+from collections.abc import Iterable
+
+from forge_tui.cli import shapes
+from forge_tui.cli.layout import table
+from forge_tui.cli.registry import Invocation, command, warn
+from forge_tui.clock import span
+from forge_tui.commands.overview import GateView, Overview, RoleView, TaskView, overview
+from forge_tui.daemon import lock
+from forge_tui.daemon.settings import load_settings
+from forge_tui.errors import ConfigError
+
+
+def current(call: Invocation) -> Overview:
+    workspace = call.workspace
+    try:
+        pack = load_settings(workspace.root).pack
+    except ConfigError as error:
+        # A running daemon keeps its last good config, so there is still something true to show.
+        if lock.holder(workspace.state) is None:
+            raise
+        warn(f"forge-tui: {error}")
+        pack = None
+    return overview(workspace, pack)
+
+
+@command("status", "Show roles, tasks and what needs you.", reads_only=True)
+def status(call: Invocation) -> None:
+    now = current(call)
+    data = {
+        "daemon": now.daemon.pid if now.daemon else None,
+        "roles": [shapes.role(view) for view in now.roles],
+        "tasks": [shapes.task(view) for view in now.tasks],
+        "gates": [shapes.gate(view) for view in now.gates],
+        "alerts": [shapes.alert(alert) for alert in now.alerts],
+        "paused": now.paused,
+    }
+    daemon = (
+        f"Daemon: process {now.daemon.pid}, in the {now.daemon.mode}" if now.daemon else "Daemon: not running"
+    )
+    shown = [view for view in now.tasks if view.task.live or view in now.tasks[-5:]]
+    alerts = ((alert.kind, span(time.time() - alert.opened), alert.text) for alert in now.alerts)
+    parts = (
+        daemon + ("; the swarm is paused" if now.paused else ""),
+        roles_table(now.roles),
+        tasks_table(shown),
+        gates_table(now.gates, ""),
+        table(("needs you", "age", "what"), alerts),
+    )
+    call.report(data, "\n\n".join(filter(None, parts)))
+
+
+def roles_table(roles: Iterable[RoleView]) -> str:
+    def row(view: RoleView) -> tuple[object, ...]:
+        agent = view.seat.agent + (" (bypass)" if view.seat.permissions == "bypass" else "")
+        return view.seat.name, view.seat.state, agent or None, view.new, view.task, view.seat.reason
+
+    return table(("role", "state", "agent", "mail", "task", "why"), map(row, roles))
+
+
+def tasks_table(tasks: Iterable[TaskView]) -> str:
+    rows = ((v.task.name, v.state, v.stage, v.task.commit and v.task.commit[:10], v.why) for v in tasks)
+    return table(
+        ("task", "state", "stage", "commit", "why"), rows, "No tasks. Add one with `forge-tui task add`."
+    )
+
+
+def gates_table(gates: Iterable[GateView], empty: str) -> str:
+    rows = (
+        (v.gate.id, v.gate.kind, v.task, v.gate.commit and v.gate.commit[:10], v.gate.text.partition("\n")[0])
+        for v in gates
+    )
+    return table(("gate", "kind", "task", "commit", "what"), rows, empty)

@@ -1,0 +1,47 @@
+"""`run`, `stop`, `pause` and `resume`."""
+
+import argparse
+import os
+import signal
+
+from forge_tui.cli.registry import Invocation, argument, command, say
+from forge_tui.commands import swarm
+from forge_tui.daemon.core import Daemon, preflight
+from forge_tui.daemon.lock import STOPPED, Mode
+
+
+@command(
+    "run",
+    "Run the daemon without a UI. A signal ends it and leaves the roles running.",
+    argument("--background", action="store_true", help=argparse.SUPPRESS),
+)
+def run(call: Invocation) -> None:
+    workspace, mode = call.workspace, Mode.BACKGROUND if call.args.background else Mode.FOREGROUND
+    settings = preflight(workspace)
+    if mode is Mode.BACKGROUND and workspace.store.recall(STOPPED):
+        return
+    daemon = Daemon(workspace, settings, mode)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: daemon.end())
+    text = (
+        f"The daemon runs {settings.pack.name} as process {os.getpid()}. Follow it with `forge-tui log -f`."
+    )
+    daemon.run(lambda: say(text))
+
+
+@command("stop", "Stop the daemon and every role. Work is kept.")
+def stop(call: Invocation) -> None:
+    swarm.stop(call.workspace)
+    call.report({"stopped": True}, "Stopped. Worktrees, mail and gates are kept.")
+
+
+@command("pause", "Interrupt every role and start nothing new.")
+def pause(call: Invocation) -> None:
+    swarm.pause(call.workspace)
+    call.report({"paused": True}, "Paused. `forge-tui resume` carries on.")
+
+
+@command("resume", "Carry on after a pause.")
+def resume(call: Invocation) -> None:
+    swarm.pause(call.workspace, paused=False)
+    call.report({"paused": False}, "Resumed.")

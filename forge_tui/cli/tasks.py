@@ -1,0 +1,162 @@
+"""`task`."""
+
+import os
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+from forge_tui.cli import shapes
+from forge_tui.cli.registry import Invocation, argument, command, say, text_or_stdin
+from forge_tui.cli.status import tasks_table
+from forge_tui.commands import by_hand, checks, tasks
+from forge_tui.commands.dossier import dossier
+from forge_tui.commands.editor import edit_text
+from forge_tui.commands.overview import gate_view, task_view
+from forge_tui.config.table import read_text
+from forge_tui.errors import ConfigError
+from forge_tui.pipeline.task import Task
+
+_NAME = argument("name")
+_TEXT = (
+    argument("text", nargs="?", help="what is to be done; - reads standard input; without it, $EDITOR opens"),
+    argument("--file", "-f", help="read the text from a file"),
+)
+
+
+def _changed(call: Invocation, task: Task, verb: str) -> None:
+    view = task_view(call.workspace.store, task)
+    place = f" at {view.stage}" if task.live else ""
+    call.report(shapes.task(view), f'{verb} "{task.name}": {view.state}{place}.')
+
+
+def _text(call: Invocation, old: str = "") -> str:
+    args = call.args
+    if args.file and args.text is not None:
+        raise ConfigError("Give the text or --file, not both.")
+    if args.file or args.text is not None:
+        given = args.file or args.text
+        return read_text(Path(given)) if args.file and given != "-" else text_or_stdin(given)
+    text = edit_text(old) if call.interactive else ""
+    if not text.strip():
+        raise ConfigError(
+            "The task has no text. Give it as an argument, with --file, or as - for standard input."
+        )
+    return text
+
+
+@command(
+    "task add",
+    "Add a task. It is stored at once, with or without a daemon.",
+    argument("name", nargs="?"),
+    *_TEXT,
+    argument("--pack", help="a pack's name or folder"),
+    argument("--priority", type=int, default=50, help="0 (first) to 99"),
+    argument("--after", action="append", default=[], metavar="TASK", help="wait until TASK is done"),
+    argument("--target", metavar="BRANCH", help="where it lands (your current branch unless given)"),
+)
+def add(call: Invocation) -> None:
+    args = call.args
+    if args.name is None:
+        raise ConfigError("Give the task a name: forge-tui task add NAME TEXT")
+    options = {"pack": args.pack, "priority": args.priority, "after": args.after, "target": args.target}
+    _changed(call, tasks.add(call.workspace, args.name, _text(call), **options), "Added")
+
+
+@command("task list", "List every task.", reads_only=True)
+def listing(call: Invocation) -> None:
+    store = call.workspace.store
+    views = [task_view(store, task) for task in store.tasks.find()]
+    call.report([shapes.task(view) for view in views], tasks_table(views))
+
+
+@command("task show", "Show a task with its evidence report.", _NAME, reads_only=True)
+def show(call: Invocation) -> None:
+    it = dossier(call.workspace, tasks.find(call.workspace, call.args.name).id)
+    evidence, store = it.evidence, call.workspace.store
+    data = shapes.task(it.view) | {
+        "commits": [{"commit": commit.sha, "subject": commit.subject} for commit in it.commits],
+        "checks": [
+            shapes.result(m.result) | {"stage": m.stage, "commit": m.commit} for m in evidence.measurements
+        ],
+        "approvals": [shapes.gate(gate_view(store, gate)) for gate in evidence.decisions],
+        "overrides": [asdict(override) for override in evidence.overrides],
+        "flags": evidence.flags,
+        "timeline": [shapes.event(event) for event in it.timeline],
+    }
+    commits = "".join(f"\n- {commit.sha[:10]} {commit.subject}" for commit in it.commits)
+    call.report(data, it.report + (f"\n### Commits on {it.view.task.branch}\n{commits}" if commits else ""))
+
+
+@command("task cancel", "End a task. Its commits stay on its branch.", _NAME)
+def cancel(call: Invocation) -> None:
+    _changed(call, tasks.cancel(call.workspace, call.args.name), "Cancelled")
+
+
+@command("task retry", "Bring back a failed or cancelled task.", _NAME)
+def retry(call: Invocation) -> None:
+    _changed(call, tasks.retry(call.workspace, call.args.name), "Retrying")
+
+
+@command("task edit", "Change a task's text.", _NAME, *_TEXT)
+def edit(call: Invocation) -> None:
+    old = tasks.live(call.workspace, call.args.name).text
+    _changed(call, tasks.edit(call.workspace, call.args.name, _text(call, old)), "Edited")
+
+
+@command(
+    "task priority",
+    "Change a task's priority.",
+    _NAME,
+    argument("priority", type=int, help="0 (first) to 99"),
+)
+def prioritise(call: Invocation) -> None:
+    _changed(call, tasks.prioritise(call.workspace, call.args.name, call.args.priority), "Reprioritised")
+
+
+@command("task pause", "Hold a task where it is.", _NAME)
+def pause(call: Invocation) -> None:
+    _changed(call, tasks.pause(call.workspace, call.args.name), "Paused")
+
+
+@command("task resume", "Let a paused task go on.", _NAME)
+def resume(call: Invocation) -> None:
+    _changed(call, tasks.pause(call.workspace, call.args.name, paused=False), "Resumed")
+
+
+@command("task start", "Start a task without waiting for those that it comes after.", _NAME)
+def start(call: Invocation) -> None:
+    _changed(call, tasks.start_now(call.workspace, call.args.name), "Started")
+
+
+@command("task rerun", "Run a task's checks again.", _NAME, argument("check", nargs="?"))
+def rerun(call: Invocation) -> None:
+    _changed(call, checks.rerun(call.workspace, call.args.name, call.args.check), "Checking again")
+
+
+@command(
+    "task override",
+    "Let one blocking check through.",
+    _NAME,
+    argument("check"),
+    argument("--message", "-m", required=True, help="the reason, for the audit log"),
+)
+def override(call: Invocation) -> None:
+    _changed(
+        call,
+        checks.override(call.workspace, call.args.name, call.args.check, call.args.message),
+        "Overrode for",
+    )
+
+
+@command("task shell", "Open a shell in the task's worktree; without a terminal, print its path.", _NAME)
+def shell(call: Invocation) -> None:
+    path = by_hand.checkout(call.workspace, call.args.name)
+    call.report({"worktree": str(path)}, str(path))
+    if call.interactive and not call.args.json:
+        say("Commit your changes and exit. `forge-tui task hand-back` then sends them through the checks.")
+        subprocess.run([os.environ.get("SHELL") or "sh"], cwd=path, check=False)
+
+
+@command("task hand-back", "Hand over what you committed by hand, through the same checks.", _NAME)
+def hand_back(call: Invocation) -> None:
+    _changed(call, by_hand.hand_back(call.workspace, call.args.name), "Handed back")

@@ -1,0 +1,1 @@
+"""A pack at work with no account: scripted agents, and everything else real."""

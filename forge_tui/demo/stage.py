@@ -1,0 +1,101 @@
+"""Setting the demo up, playing it without a cockpit, and clearing it away."""
+
+import contextlib
+import json
+import shlex
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from forge_tui.commands import gates, swarm, tasks
+from forge_tui.daemon import trust
+from forge_tui.daemon.core import Daemon, preflight
+from forge_tui.daemon.lock import Mode
+from forge_tui.daemon.settings import load_settings
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.demo.script import PROJECT, TASK
+from forge_tui.files import write_atomically
+from forge_tui.pipeline.task import Phase
+from forge_tui.repo.git import Git
+from forge_tui.store.audit import Event
+
+_CONFIG = """\
+format = 1
+pack = "four-pack"
+agent = "scripted"
+
+[agents.scripted]
+command = {command}
+idle = '^>$'
+working = '^working…'
+
+[checks.tests]
+run = {tests}
+"""
+_IDENTITY = {
+    "user.name": "forge-tui demo",
+    "user.email": "demo@forge-tui.invalid",
+    "commit.gpgSign": "false",
+    "core.hooksPath": "no-hooks",
+}
+_PATIENCE = 300.0
+
+
+@contextlib.contextmanager
+def scratch_project(pace: float) -> Iterator[Workspace]:
+    """A repository with one task queued. `pace` is the agents' beat, in seconds."""
+    with tempfile.TemporaryDirectory(prefix="forge-demo-", ignore_cleanup_errors=True) as folder:
+        workspace = _build(Path(folder, "shop"), pace)
+        try:
+            preflight(workspace)
+            tasks.add(workspace, *TASK)
+            yield workspace
+        finally:
+            swarm.stop(workspace)
+
+
+def _build(root: Path, pace: float) -> Workspace:
+    command = json.dumps([sys.executable, "-P", "-m", "forge_tui.demo.agent", str(pace)], ensure_ascii=False)
+    tests = json.dumps(shlex.join([sys.executable, "-B", "-m", "unittest"]), ensure_ascii=False)
+    for name, text in {**PROJECT, "forge.toml": _CONFIG.format(command=command, tests=tests)}.items():
+        write_atomically(root / name, text)
+    git = Git(root)
+    git.run("init", "--quiet", "--initial-branch=main")
+    for key, value in _IDENTITY.items():
+        git.run("config", key, value)
+    git.run("add", "--all")
+    git.run("commit", "--quiet", "-m", "Open the shop")
+    workspace = Workspace.find(root)
+    trust.accept(workspace, trust.config_commands(load_settings(workspace.root)))
+    return workspace
+
+
+def play_headless(workspace: Workspace, show: Callable[[Event], None]) -> bool:
+    """Approve the plan and show each event. True only if the task's commit is on its target."""
+    store, seq, deadline = workspace.store, 0, time.monotonic() + _PATIENCE
+    daemon = Daemon(workspace, preflight(workspace), Mode.FOREGROUND)
+    thread = threading.Thread(target=daemon.run, daemon=True)
+    thread.start()
+    try:
+        while True:
+            task, pending = tasks.find(workspace, TASK[0]), store.pending_gates()
+            stalled = store.open_alerts() or any(gate.kind != "plan" for gate in pending)
+            for event in store.audit.after(seq):
+                show(event)
+                seq = event.seq
+            if not task.live or stalled or not thread.is_alive() or time.monotonic() > deadline:
+                break
+            for gate in pending:
+                gates.approve(workspace, gate.id, comment="approved by the demo itself")
+            time.sleep(0.05)
+    finally:
+        daemon.end()
+        thread.join()
+    return (
+        task.phase is Phase.DONE
+        and bool(task.commit)
+        and workspace.git.descends(task.target, task.commit or "")
+    )

@@ -1,0 +1,95 @@
+"""A task's whole way, with agents that act on their own wake-ups."""
+
+import json
+import signal
+
+import psutil
+
+from tests.support.swarm import CLEANER, CODER, MERGE, PLAN, WORKER, cli, stage
+from tests.support.waiting import wait_for
+
+
+def test_a_task_passes_each_role_and_the_gate_and_lands(swarm):
+    swarm.configure(stage("role", "planner", self_audit=True) + PLAN + CODER + MERGE).script(
+        "all", WORKER
+    ).start()
+    swarm.cli("task", "add", "차 한 잔 [b]", "Make tea")
+    gate = swarm.gate("plan")
+
+    status = swarm.json("status")
+    assert status["daemon"] == swarm.daemon.pid
+    assert [(g["id"], g["kind"], g["task"], g["commit"]) for g in status["gates"]] == [
+        (str(gate.id), "plan", "차 한 잔 [b]", swarm.git("rev-parse", status["tasks"][0]["branch"]))
+    ]
+    assert (status["tasks"][0]["state"], status["tasks"][0]["stage"]) == ("waiting", "plan")
+    assert swarm.role("coder").typed == []
+
+    swarm.approve("plan")
+    swarm.until("차 한 잔 [b]", "done")
+    assert (swarm.root / "b.txt").read_text() == "planner\ncoder\n"
+    assert swarm.git("status", "--porcelain") == ""
+    assert swarm.git("log", "-2", "--format=%an %b").split("\n\n") == [
+        "Operator By coder.",
+        "Operator By planner.",
+    ]
+    kinds = [json.loads(line)["kind"] for line in swarm.cli("log", "--json").splitlines()]
+    way = [
+        "task_added",
+        "taken",
+        "self_audit",
+        "handoff",
+        "gate_opened",
+        "gate_approved",
+        "taken",
+        "handoff",
+        "merged",
+    ]
+    assert [kind for kind in kinds if kind in way] == way
+    assert swarm.attempt("log", "--verify").code == 0
+
+
+def test_the_closing_broadcast_reaches_every_role_and_wakes_none(swarm):
+    swarm.configure(CODER + CLEANER + MERGE)
+    swarm.add("tea")
+    swarm.cli("task", "cancel", "tea")
+    swarm.start()
+    for role in map(swarm.role, ("coder", "cleaner")):
+        role.until("idle")
+        assert role.helper("next").out == "NO_TASK\n"
+        (notice,) = wait_for(lambda role=role: role.files("inbox/completed"))
+        assert notice.name.startswith("00_")
+        assert "tea is cancelled" in notice.read_text()
+        assert role.typed == []
+
+
+def test_a_signal_ends_the_daemon_and_the_next_one_adopts_the_roles(swarm):
+    swarm.configure(CODER + PLAN + MERGE).start()
+    coder = swarm.role("coder")
+    swarm.add("tea")
+    coder.work({"tea.txt": "hot"})
+    gate, pid = swarm.gate("plan"), coder.seat.pid
+    assert swarm.attempt("run").code == 1
+
+    assert swarm.end_daemon() == 0
+    assert swarm.json("status")["daemon"] is None
+    swarm.start().end_daemon(signal.SIGKILL)
+    swarm.start()
+
+    assert (swarm.gate("plan"), coder.until("idle").pid) == (gate, pid)
+    swarm.cli("stop")
+    assert swarm.daemon.wait(30) == 0
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie"
+    assert not swarm.workspace.server.is_running()
+    swarm.approve("plan")
+    swarm.start().until("tea", "done")
+
+
+def test_the_headless_demo_lands_after_one_real_failure():
+    done = cli("demo", "--headless", "--json")
+    events = [json.loads(line) for line in done.out.splitlines()]
+    assert done.code == 0, done.err
+    assert "scripted" in done.err
+    assert [event["text"] for event in events if event["kind"] == "check_failed"] == ["tests: tests 3/4"]
+    roles = [event["actor"] for event in events if event["kind"] == "handoff"]
+    assert roles == ["specifier", "coder", "coder", "refactorer", "architect"]
+    assert events[-1]["kind"] == "task_done"
