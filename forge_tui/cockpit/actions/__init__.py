@@ -1,0 +1,9 @@
+"""The action table: one row for each thing that a key does.
+
+It feeds the bindings, the footer, `?` help, the command palette, `[keys]` and docs/keys.md.
+Each module of rows ends with `SCOPES`, and `table.py` gathers them.
+"""
+
+from forge_tui.cockpit.actions.action import Action, Scope
+
+__all__ = ["Action", "Scope"]

@@ -1,0 +1,57 @@
+"""The records of the action table."""
+
+from dataclasses import dataclass
+
+from textual.binding import Binding, BindingType
+from textual.keys import key_to_character
+
+_SHOWN = {
+    **{"escape": "esc", "space": "space", "enter": "enter", "tab": "tab", "backspace": "backspace"},
+    **{"up": "↑", "down": "↓", "left": "←", "right": "→", "pageup": "pgup", "pagedown": "pgdn"},
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    """It runs the owner's `action_<name>`, unless the owner's `why_not(name)` gives a reason."""
+    keys: str
+    """Textual's key names, with commas between them. The first is the one shown."""
+    label: str
+    """A word or two in lower case, for the footer."""
+    help: str
+    """One sentence, for help, the palette and the key reference."""
+    footer: bool = False
+    """Shown in the footer while it works. Earlier rows win when the footer is narrow."""
+    priority: bool = False
+    """It is tried before the focused widget sees the key."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The actions of one screen or widget. `[keys]` names each as `<scope>.<action>`."""
+
+    name: str
+    title: str
+    actions: tuple[Action, ...]
+    within: "Scope | None" = None
+    """For a widget, the scope of its screen. Remapping may not make their keys clash."""
+
+    def id_of(self, action: Action) -> str:
+        return f"{self.name}.{action.name}"
+
+    def bindings(self) -> list[BindingType]:
+        return [
+            Binding(
+                row.keys, f"act('{row.name}')", row.label, False, priority=row.priority, id=self.id_of(row)
+            )
+            for row in self.actions
+        ]
+
+
+def key_label(key: str) -> str:
+    """A key as a person writes it: `?` for `question_mark`."""
+    *modifiers, name = key.split("+") if len(key) > 1 else (key,)
+    character = key_to_character(name) or ""
+    shown = _SHOWN.get(name) or (character if character and character.isprintable() else name)
+    return "+".join((*modifiers, shown))

@@ -1,0 +1,144 @@
+"""What the cockpit's screens and widgets are built from.
+
+    class GateScreen(Page[None]):
+        SCOPE = GATE                            # its rows of the action table
+
+        def compose(self):
+            ...
+            yield KeyFooter()
+
+        def why_not(self, action):              # a disabled key says this, and leaves the footer
+            return "Still loading." if action == "approve" and not self.review else None
+
+        def action_approve(self):
+            self.work(lambda: gates.approve(self.workspace, ...), lambda _: self.dismiss())
+
+A widget with keys of its own is `class Board(Keyed, Widget)`, with a `SCOPE` likewise.
+"""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+from textual.dom import DOMNode
+from textual.screen import ModalScreen, Screen
+from textual.widgets import Static
+
+from forge_tui.cockpit.actions.action import Scope
+from forge_tui.cockpit.actions.common import EVERYWHERE
+from forge_tui.cockpit.footer import KeyFooter
+from forge_tui.cockpit.glyphs import plain
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
+
+__all__ = ["Dialog", "KeyFooter", "Keyed", "Page"]
+
+Value = TypeVar("Value")
+
+
+class Keyed(DOMNode):
+    """Takes its bindings from `SCOPE`, and runs commands off the UI loop. List it first among the bases."""
+
+    SCOPE: ClassVar[Scope]
+    scopes: ClassVar[tuple[Scope, ...]] = ()
+    """Its own scope, then those that it inherits."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        if scope := cls.__dict__.get("SCOPE"):
+            cls.BINDINGS = [*cls.__dict__.get("BINDINGS", ()), *scope.bindings()]
+            cls.scopes = (scope, *cls.scopes)
+        super().__init_subclass__(**options)
+
+    def why_not(self, action: str) -> str | None:
+        """Why an action cannot run now, as a sentence. It is asked often, so it does no I/O."""
+        return None
+
+    async def action_act(self, name: str) -> None:
+        if reason := self.why_not(name):
+            self.app.notify(reason, severity="warning")
+        else:
+            await self.app.run_action(name, self)
+
+    def work(
+        self,
+        command: Callable[[], Value],
+        done: Callable[[Value], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+        *,
+        latest: str | None = None,
+    ) -> None:
+        """Run `command` in a thread, then `done` or `failed` on the UI loop if this is still shown.
+
+        A failure that nothing handles is a toast. Of calls that share `latest`, only the newest reports.
+        """
+
+        async def run() -> None:
+            try:
+                value = await asyncio.to_thread(command)
+            except (ForgeError, OSError, sqlite3.Error) as error:
+                if failed and self.is_attached:
+                    failed(str(error))
+                else:
+                    app.notify(str(error), severity="error", timeout=12)
+            else:
+                if done and self.is_attached:
+                    done(value)
+
+        app = self.app
+        app.run_worker(run, group=f"{id(self)} {latest}", exclusive=latest is not None)
+
+
+class _Front(Keyed):
+    SCOPE = EVERYWHERE
+
+    async def action_help(self) -> None:
+        await self.app.run_action("show_help")
+
+    async def action_palette(self) -> None:
+        await self.app.run_action("command_palette")
+
+    async def action_quit(self) -> None:
+        await self.app.run_action("quit")
+
+
+class Page(_Front, Screen[Value]):
+    """A whole screen about one workspace. Compose a `KeyFooter` last."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+
+
+class Dialog(_Front, ModalScreen[Value]):
+    """A box over the screen. Compose a container with the class `dialog`, and a `KeyFooter`."""
+
+    DEFAULT_CSS = """
+    Dialog { align: center middle; background: $background 60%; }
+    Dialog .dialog {
+        width: 72; max-width: 100%; height: auto; max-height: 100%; padding: 1 2;
+        border: round $primary; border-title-style: bold; background: $surface;
+    }
+    Dialog .problem { width: 1fr; margin-top: 1; color: $failed; display: none; }
+    Dialog .buttons { height: 1; margin-top: 1; align-horizontal: right; }
+    Dialog .buttons Button { margin-left: 2; min-width: 0; padding: 0 1; }
+    """
+    _farewell: tuple[Value | None, ...] = ()
+
+    def close(self, value: Value | None = None) -> None:
+        """Like `dismiss`, but safe from a worker: while help or a question covers it, it waits its turn."""
+        if self.app.screen is self:
+            self.dismiss(value)
+        else:
+            self._farewell = (value,)
+
+    def on_screen_resume(self) -> None:
+        if self._farewell:
+            self.close(*self._farewell)
+
+    def complain(self, problem: str) -> None:
+        """Show an error in the dialog's `Static(classes="problem")`."""
+        label = self.query_one(".problem", Static)
+        label.update(plain(f"✗ {problem}"))
+        label.display = True
+        label.scroll_visible()

@@ -1,0 +1,48 @@
+"""What any app that shows the cockpit's screens needs: themes, safe toasts, help and the palette."""
+
+from typing import Any, ClassVar
+
+from textual.app import App
+from textual.notifications import SeverityLevel
+
+from forge_tui.cockpit import themes
+from forge_tui.cockpit.actions.offers import offers
+from forge_tui.text import clean, one_line
+
+
+class BaseApp(App[int], inherit_bindings=False):
+    CSS = """
+    * { scrollbar-size-vertical: 1; scrollbar-size-horizontal: 1; }
+    Toast { width: 52; max-width: 70%; padding: 0 1; }
+    """
+    ESCAPE_TO_MINIMIZE: ClassVar[bool] = False
+    ENABLE_COMMAND_PALETTE: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.themes = themes.load()
+        self.themes.apply(self, themes.DEFAULT)
+        self.animation_level = "none"
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return themes.STATE_DEFAULTS
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        **_: Any,
+    ) -> None:
+        """A toast is never markup, whoever asks."""
+        super().notify(
+            clean(message), title=one_line(title), severity=severity, timeout=timeout, markup=False
+        )
+
+    def action_show_help(self) -> None:
+        from forge_tui.cockpit.dialogs.help import Help
+
+        if not isinstance(self.screen, Help):
+            self.push_screen(Help(offers(self.screen)))

@@ -1,0 +1,7 @@
+"""Small dialogs that any screen may push."""
+
+from forge_tui.cockpit.dialogs.confirm import Confirm
+from forge_tui.cockpit.dialogs.prompt import Prompt
+from forge_tui.cockpit.dialogs.reader import Reader
+
+__all__ = ["Confirm", "Prompt", "Reader"]

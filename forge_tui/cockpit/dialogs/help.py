@@ -1,0 +1,42 @@
+"""`?`: the keys of the focused panel and of its screen, with the reason for each that is disabled."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Static
+
+from forge_tui.cockpit.actions.offers import Offer
+from forge_tui.cockpit.dialogs.reader import Reader
+from forge_tui.cockpit.glyphs import IDLE, line
+
+
+class Help(Reader):
+    DEFAULT_CSS = """
+    Help .heading { text-style: bold; color: $primary; margin-top: 1; }
+    Help .heading:first-child { margin-top: 0; }
+    Help .row { height: auto; }
+    Help .keys { width: 13; text-style: bold; color: $accent; }
+    Help .words { width: 1fr; }
+    """
+
+    def __init__(self, offers: Sequence[Offer]) -> None:
+        self._offers = [offer for offer in offers if offer.keys]
+        super().__init__("Keys", "\n".join(f"{_keys(each)}  {each.action.help}" for each in self._offers))
+
+    def body(self) -> ComposeResult:
+        for title, group in groupby(self._offers, lambda offer: offer.scope.title):
+            yield Static(line(title), classes="heading")
+            for offer in group:
+                words = line(offer.action.help)
+                if offer.why_not:
+                    words = Content.assemble(words, " ", line(f"Not now: {offer.why_not}", "italic"))
+                    words = words.stylize(IDLE)
+                keys = Static(line(_keys(offer)), classes="keys")
+                yield Horizontal(keys, Static(words, classes="words"), classes="row")
+
+
+def _keys(offer: Offer) -> str:
+    return f"{offer.keys[0]}-{offer.keys[-1]}" if len(offer.keys) > 4 else " ".join(offer.keys)
