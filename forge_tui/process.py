@@ -19,7 +19,7 @@ MARK = "FORGE_LAUNCH"
 """The variable that every descendant of one launch inherits, so that none escapes a kill."""
 
 _OUTPUT_LIMIT = 8 * 1024 * 1024
-_WITHHELD = frozenset(
+_WITHHELD = (
     {"TMUX", "TMUX_PANE", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
     | {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
     | {"GITEA_TOKEN", "FORGEJO_TOKEN"}
@@ -40,6 +40,11 @@ class Outcome:
     """Standard output and error together; the last 8 MB of them."""
     timed_out: bool = False
     cancelled: bool = False
+
+
+def withhold(variable: str) -> None:
+    """Keep one more variable, which holds a git host's token, from all that runs the project's code."""
+    _WITHHELD.add(variable)
 
 
 def project_command(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Command:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
+from forge_tui import memory
 from forge_tui.commands import swarm, tasks
 from forge_tui.daemon import ledger, post
 from forge_tui.daemon.workspace import Workspace
@@ -62,6 +63,7 @@ def reject(workspace: Workspace, identity: str | int, comment: str) -> Gate:
         elif gate.kind == BUDGET:
             tasks.pause(workspace, task.name)
         else:
+            memory.mark_rejected(store, task)
             ledger.apply(workspace, rules.rejected(task, store.pack(task), gate, comment))
     return gate
 

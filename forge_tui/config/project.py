@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,19 @@ FOLDER = ".forge"
 """Beside forge.toml: the project's own packs, articles and role prompts."""
 
 _SHARED_ROLE_KEYS = ("permissions", "allow", "env", "pass_env", "fresh_context")
-_KEYS = ("format", "pack", "agent", "target", "setup", "setup_timeout", *_SHARED_ROLE_KEYS)
-_TABLES = ("roles", "agents", "checks", "supervision", "budget", "prices", "memory")
+_KEYS = ("format", "pack", "agent", "target", "finish", "setup", "setup_timeout", *_SHARED_ROLE_KEYS)
+_TABLES = ("roles", "agents", "checks", "supervision", "budget", "prices", "memory", "hosting")
 
 
 class NoConfig(ConfigError):
     """The repository has not been set up."""
+
+
+class Finish(StrEnum):
+    """What becomes of a pack's closing `merge`."""
+
+    MERGE = "merge"
+    PULL_REQUEST = "pull-request"
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,7 @@ class Config:
     pack: str
     agent: str
     target: str
+    finish: Finish
     setup: str
     setup_timeout: float
     defaults: RoleSettings
@@ -100,6 +109,7 @@ def parse_config(table: Table, root: Path) -> Config:
         pack=table.word("pack", "solo"),
         agent=table.word("agent", "claude"),
         target=table.word("target"),
+        finish=table.choice("finish", Finish.MERGE),
         setup=table.word("setup"),
         setup_timeout=table.number("setup_timeout", 900, least=1),
         defaults=defaults,

@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from forge_tui import process
@@ -14,6 +14,7 @@ from forge_tui.daemon import trust
 from forge_tui.daemon.settings import check_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
+from forge_tui.masking import mask, mask_file
 from forge_tui.pipeline.pack import Pack
 from forge_tui.pipeline.result import Result
 from forge_tui.store.rows import Child
@@ -48,11 +49,12 @@ class Bench:
                 started=lambda pid: self._record(command, pid),
                 log=log,
             )
+        mask_file(log)
         if outcome.cancelled:
             raise Cancelled
         if outcome.code:
             how = "timed out" if outcome.timed_out else f"exited {outcome.code}"
-            raise SetupFailed(f"The setup command {how}. Its log is {log}:\n{tail(outcome.output, 15)}")
+            raise SetupFailed(f"The setup command {how}. Its log is {log}:\n{tail(mask(outcome.output), 15)}")
 
     def check(
         self,
@@ -75,8 +77,17 @@ class Bench:
                 self.set_up(path, logs / "setup.log")
                 yield path
 
+        def masked(result: Result) -> Result:
+            findings = (replace(each, detail=each.detail and mask(each.detail)) for each in result.findings)
+            return replace(result, summary=mask(result.summary), findings=tuple(findings))
+
+        def finish(result: Result) -> None:
+            if result.log:
+                mask_file(Path(result.log))
+            finished(masked(result))
+
         with self._recording():
-            return run_checks(
+            results = run_checks(
                 names,
                 check_settings(pack),
                 commit=commit,
@@ -88,8 +99,9 @@ class Bench:
                 progress=progress,
                 cancel=self.cancel,
                 started=self._record,
-                finished=finished,
+                finished=finish,
             )
+        return list(map(masked, results))
 
     def _record(self, command: process.Command, pid: int) -> None:
         child = Child(pid, command.env[process.MARK], os.getpid())

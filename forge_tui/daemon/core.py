@@ -10,6 +10,7 @@ from functools import partial
 
 from forge_tui.daemon import lock, trust
 from forge_tui.daemon.actions.dispatch import dispatch
+from forge_tui.daemon.announcer import Announcer
 from forge_tui.daemon.checkouts import end_orphans
 from forge_tui.daemon.desk.intake import Desk
 from forge_tui.daemon.effects import Effects
@@ -52,6 +53,7 @@ class Daemon:
         self._effects = Effects(workspace)
         self._desk = Desk(workspace, self._jobs, self._effects)
         self._supervisor = Supervisor(workspace, self._jobs)
+        self._announcer = Announcer(workspace, settings)
         self._watcher = Watcher(self._hint)
         self._failing: set[str] = set()
         self._tended = 0.0
@@ -74,6 +76,7 @@ class Daemon:
                 self._jobs.close()
                 self._supervisor.close()
                 self._watcher.close()
+                self._announcer.close()
                 self._store.listeners.remove(self._hint)
                 self._store.audit.record("daemon_ended", DAEMON, "the roles are left as they are")
 
@@ -97,6 +100,7 @@ class Daemon:
         while not self._ending and self._store.recall(lock.EVICT) != me.token:
             self._scan_now.clear()
             self._guard("scanning", self._scan)
+            self._guard("announcing", lambda: self._announcer.tick(self._reloader.settings))
             if time.monotonic() - self._tended >= SCAN_EVERY:
                 self._tended = time.monotonic()
                 self._guard("tending", self._tend)

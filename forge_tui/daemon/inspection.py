@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from forge_tui import artifacts
 from forge_tui.checks.flags import flags
 from forge_tui.daemon.settings import check_settings
 from forge_tui.daemon.workspace import Workspace
@@ -35,6 +36,7 @@ class Inspection:
     """By this stage, since its input."""
     merged: bool = False
     flags: tuple[str, ...] = ()
+    files: tuple[artifacts.File, ...] = ()
 
 
 def inspect(workspace: Workspace, git: Git, task: Task, claim: Claim) -> Inspection:
@@ -55,14 +57,24 @@ def inspect(workspace: Workspace, git: Git, task: Task, claim: Claim) -> Inspect
     merged = task.merge_in if task.merge_in and git.descends(head, task.merge_in) else None
     changed = own_changes(git, start, head, merged)
     problems += path_problems(pack, task.stage, changed, start)
+    first = workspace.store.assignments.find("task = ?", task.id, limit=1)
+    produced = artifacts.collect(
+        git.path, pack.stages[task.stage], start, head, first[0].opened if first else None
+    )
+    # A stage that resolves a conflict produced its files on an earlier turn.
+    problems += produced.problems if claim.finished and not task.merge_in else []
     flagged = (
         () if problems else flags(workspace.git, merged or task.base or head, head, check_settings(pack))
     )
-    return Inspection(head, problems, tuple(changed), merged is not None, tuple(flagged))
+    return Inspection(
+        head, problems, tuple(changed), merged is not None, tuple(flagged), tuple(produced.files)
+    )
 
 
 def accept(workspace: Workspace, task: Task, found: Inspection) -> Task:
     """The task with the inspected commit as its own. Call it in the transaction that moves the task."""
+    stage = workspace.store.pack(task).stages[task.stage].name
+    artifacts.keep(workspace.store, workspace.state / "artifacts", task, stage, found.commit, found.files)
     task = rules.committed(task, found.commit, wrote=bool(found.changed), merged=found.merged)
     return replace(task, flags=found.flags)
 

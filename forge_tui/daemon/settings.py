@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from forge_tui import process
 from forge_tui.agents.backend import Backend, load_backends
 from forge_tui.checks.catalog import build
 from forge_tui.config import packs
@@ -13,6 +14,8 @@ from forge_tui.config.project import Config, load_config
 from forge_tui.config.table import Table
 from forge_tui.config.user import load_user
 from forge_tui.errors import ConfigError, suggest
+from forge_tui.hosting.settings import HostingSettings
+from forge_tui.notify import Targets, load_targets
 from forge_tui.pipeline.pack import Pack, Stage
 
 
@@ -23,6 +26,7 @@ class Settings:
     backends: Mapping[str, Backend]
     pack: Pack
     """The default one."""
+    targets: Targets
 
     def pack_named(self, name: str | None) -> Pack:
         return load_pack(packs.find_pack(name, self.config.root), self.config) if name else self.pack
@@ -60,6 +64,7 @@ def load_settings(root: Path) -> Settings:
 
 def settings_of(config: Config) -> Settings:
     user = load_user()
+    process.withhold(HostingSettings.parse(config.table.table("hosting")).token_env)
     backends = load_backends({**user.named("agents"), **config.table.named("agents")})
     for table in (config.table, *config.table.named("roles").values()):
         if "agent" in table and (name := table.word("agent")) not in backends:
@@ -68,7 +73,7 @@ def settings_of(config: Config) -> Settings:
         folder = packs.find_pack(config.pack, config.root)
     except ConfigError as error:
         raise config.table.error("pack", str(error)) from None
-    settings = Settings(config, user, backends, load_pack(folder, config))
+    settings = Settings(config, user, backends, load_pack(folder, config), load_targets(user.table("notify")))
     _refuse_mistyped_roles(settings)
     return settings
 

@@ -1,6 +1,7 @@
 """What `next` prints: the mail, under SwarmForge's tokens, and the rules of the stage."""
 
 from forge_tui.daemon.desk.call import Call
+from forge_tui.daemon.desk.recall import briefing
 from forge_tui.daemon.workspace import mailbox_of
 from forge_tui.pipeline.handoff import listed
 from forge_tui.pipeline.letter import Assignment, Mail
@@ -14,10 +15,10 @@ def brief(call: Call, held: Assignment, *, resumed: bool = False) -> str:
     if held.task:
         task = call.store.tasks.get(held.task)
         parts += [_progress(call, task)] if resumed else []
-        parts.append(_rules(call, task))
+        parts += [_rules(call, task), briefing(call, task)]
     else:
         parts.append("When you have dealt with this, run: forge-agent done")
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
 
 
 def _item(call: Call, mail: Mail) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from forge_tui.daemon import post
-from forge_tui.daemon.desk import feedback, handoff, notes, take
+from forge_tui.daemon.desk import feedback, handoff, notes, recall, take
 from forge_tui.daemon.desk.call import Call, Refused
 from forge_tui.daemon.effects import Effects
 from forge_tui.daemon.jobs import Jobs
@@ -33,6 +33,7 @@ VERBS: dict[str, Callable[[Call], Reply]] = {
     "return": handoff.send_back,
     "done": notes.finish,
     "ask": notes.ask,
+    "memory": recall.consult,
     "check": feedback.check,
     "stop": feedback.on_stop,
 }
