@@ -31,6 +31,8 @@ GROUPS = {
     "check": ("check", "Run checks on HEAD as the daemon would."),
     "cost": ("cost", "Show tokens and estimated dollars."),
     "pack": ("packs", "List, make, check and share packs."),
+    "project": ("projects", "Keep a list of projects, and run several at once."),
+    "lieutenant": ("lieutenant", "Start and talk to an agent that proposes tasks across projects."),
     "memory": ("memory", "Search and keep the project's memory."),
     "artifact": ("artifacts", "Show and export what stages produced."),
     "notify": ("notices", "Test and resend notices."),

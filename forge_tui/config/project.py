@@ -16,7 +16,18 @@ FOLDER = ".forge"
 """Beside forge.toml: the project's own packs, articles and role prompts."""
 
 _SHARED_ROLE_KEYS = ("permissions", "allow", "env", "pass_env", "fresh_context")
-_KEYS = ("format", "pack", "agent", "target", "finish", "setup", "setup_timeout", *_SHARED_ROLE_KEYS)
+_KEYS = (
+    "format",
+    "pack",
+    "agent",
+    "target",
+    "finish",
+    "sandbox",
+    "sandbox_paths",
+    "setup",
+    "setup_timeout",
+    *_SHARED_ROLE_KEYS,
+)
 _TABLES = ("roles", "agents", "checks", "supervision", "budget", "prices", "memory", "hosting")
 
 
@@ -29,6 +40,12 @@ class Finish(StrEnum):
 
     MERGE = "merge"
     PULL_REQUEST = "pull-request"
+
+
+class SandboxMode(StrEnum):
+    AUTO = "auto"
+    REQUIRED = "required"
+    OFF = "off"
 
 
 @dataclass(frozen=True)
@@ -77,6 +94,8 @@ class Config:
     agent: str
     target: str
     finish: Finish
+    sandbox: SandboxMode
+    sandbox_paths: tuple[str, ...]
     setup: str
     setup_timeout: float
     defaults: RoleSettings
@@ -110,6 +129,8 @@ def parse_config(table: Table, root: Path) -> Config:
         agent=table.word("agent", "claude"),
         target=table.word("target"),
         finish=table.choice("finish", Finish.MERGE),
+        sandbox=table.choice("sandbox", SandboxMode.AUTO),
+        sandbox_paths=table.words("sandbox_paths"),
         setup=table.word("setup"),
         setup_timeout=table.number("setup_timeout", 900, least=1),
         defaults=defaults,

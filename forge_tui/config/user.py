@@ -6,7 +6,7 @@ from pathlib import Path
 from forge_tui.config.table import Table
 
 FORMAT = 1
-_KEYS = ("format", "theme", "keys", "agents", "notify", "prices")
+_KEYS = ("format", "theme", "keys", "agents", "notify", "prices", "forge")
 
 
 def user_folder() -> Path:

@@ -8,6 +8,7 @@ from typing import Any
 
 from forge_tui.checks.catalog import command_lines
 from forge_tui.config.packs import known_packs
+from forge_tui.config.project import SandboxMode
 from forge_tui.daemon.settings import Settings, check_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
@@ -45,6 +46,9 @@ def written_commands(settings: Settings) -> list[str]:
             found.append(f"role {name}: {_plain(powers)}")
         if "prompt" in role:
             found.append(f"role {name} reads: {role.word('prompt')}")
+    if settings.config.sandbox is SandboxMode.OFF:
+        found.append("sandbox: off")
+    found += [f"sandbox path: {path}" for path in settings.config.sandbox_paths]
     if "hosting" in table:
         found.append(f"hosting: {_plain(table.table('hosting').data)}")
     return found + [f"check: {line}" for line in command_lines(table.named("checks"))]
