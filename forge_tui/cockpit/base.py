@@ -19,7 +19,7 @@ A widget with keys of its own is `class Board(Keyed, Widget)`, with a `SCOPE` li
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
@@ -37,7 +37,14 @@ __all__ = ["Dialog", "KeyFooter", "Keyed", "Page"]
 Value = TypeVar("Value")
 
 
-class Keyed(DOMNode):
+if TYPE_CHECKING:
+    _Node = DOMNode
+else:
+    # Textual inherits CSS only from the first base that is a node, so a mixin must not be one.
+    _Node = object
+
+
+class Keyed(_Node):
     """Takes its bindings from `SCOPE`, and runs commands off the UI loop. List it first among the bases."""
 
     SCOPE: ClassVar[Scope]
@@ -45,20 +52,22 @@ class Keyed(DOMNode):
     """Its own scope, then those that it inherits."""
 
     def __init_subclass__(cls, **options: Any) -> None:
-        if scope := cls.__dict__.get("SCOPE"):
-            cls.BINDINGS = [*cls.__dict__.get("BINDINGS", ()), *scope.bindings()]
-            cls.scopes = (scope, *cls.scopes)
+        cls.scopes = tuple(vars(base)["SCOPE"] for base in cls.__mro__ if "SCOPE" in vars(base))
+        nodes = [base for base in cls.__bases__ if issubclass(base, DOMNode)]
+        bound = {scope for base in nodes for scope in getattr(base, "scopes", ())}
+        new = [binding for scope in cls.scopes if scope not in bound for binding in scope.bindings()]
+        cls.BINDINGS = [*vars(cls).get("BINDINGS", ()), *new]
         super().__init_subclass__(**options)
 
     def why_not(self, action: str) -> str | None:
         """Why an action cannot run now, as a sentence. It is asked often, so it does no I/O."""
         return None
 
-    async def action_act(self, name: str) -> None:
+    async def action_act(self, name: str, *arguments: int) -> None:
         if reason := self.why_not(name):
             self.app.notify(reason, severity="warning")
         else:
-            await self.app.run_action(name, self)
+            await self.app.run_action(f"{name}({', '.join(map(str, arguments))})", self)
 
     def work(
         self,
@@ -86,7 +95,8 @@ class Keyed(DOMNode):
                     done(value)
 
         app = self.app
-        app.run_worker(run, group=f"{id(self)} {latest}", exclusive=latest is not None)
+        work: Callable[[], Any] = run
+        app.run_worker(work, group=f"{id(self)} {latest}", exclusive=latest is not None)
 
 
 class _Front(Keyed):

@@ -25,6 +25,8 @@ class Action:
     """Shown in the footer while it works. Earlier rows win when the footer is narrow."""
     priority: bool = False
     """It is tried before the focused widget sees the key."""
+    numbered: bool = False
+    """Its keys are digits, and the action is given the one pressed. It cannot be remapped."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ class Scope:
         return f"{self.name}.{action.name}"
 
     def bindings(self) -> list[BindingType]:
-        return [
-            Binding(
-                row.keys, f"act('{row.name}')", row.label, False, priority=row.priority, id=self.id_of(row)
-            )
-            for row in self.actions
-        ]
+        found: list[BindingType] = []
+        for row in self.actions:
+            for keys in row.keys.split(",") if row.numbered else (row.keys,):
+                call = f"act('{row.name}', {keys})" if row.numbered else f"act('{row.name}')"
+                found.append(Binding(keys, call, row.label, False, priority=row.priority, id=self.id_of(row)))
+        return found
 
 
 def key_label(key: str) -> str:
