@@ -4,6 +4,7 @@ import os
 import subprocess
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from forge_tui.cli import shapes
 from forge_tui.cli.registry import Invocation, argument, command, say, text_or_stdin
@@ -53,13 +54,35 @@ def _text(call: Invocation, old: str = "") -> str:
     argument("--priority", type=int, default=50, help="0 (first) to 99"),
     argument("--after", action="append", default=[], metavar="TASK", help="wait until TASK is done"),
     argument("--target", metavar="BRANCH", help="where it lands (your current branch unless given)"),
+    argument("--issue", type=int, metavar="N", help="start from this issue on the host"),
+    argument("--pull", type=int, metavar="N", help="review this pull request, with the pack review-pr"),
+    argument("--from-artifact", metavar="ID", help="start from an artifact, such as a findings report"),
 )
 def add(call: Invocation) -> None:
     args = call.args
-    if args.name is None:
-        raise ConfigError("Give the task a name: forge-tui task add NAME TEXT")
     options = {"pack": args.pack, "priority": args.priority, "after": args.after, "target": args.target}
-    _changed(call, tasks.add(call.workspace, args.name, _text(call), **options), "Added")
+    sources = [source for source in (args.issue, args.pull, args.from_artifact) if source is not None]
+    if len(sources) > 1:
+        raise ConfigError("Give only one of --issue, --pull and --from-artifact.")
+    if sources:
+        task = _add_from_source(call, options)
+    elif args.name is None:
+        raise ConfigError("Give the task a name: forge-tui task add NAME TEXT")
+    else:
+        task = tasks.add(call.workspace, args.name, _text(call), **options)
+    _changed(call, task, "Added")
+
+
+def _add_from_source(call: Invocation, options: dict[str, Any]) -> Task:
+    from forge_tui.commands import issues
+
+    args = call.args
+    options = options | {"name": args.name, "text": _text(call) if args.file or args.text else ""}
+    if args.issue is not None:
+        return issues.add_from_issue(call.workspace, args.issue, **options)
+    if args.pull is not None:
+        return issues.add_from_pull(call.workspace, args.pull, **options)
+    return issues.add_from_artifact(call.workspace, args.from_artifact, **options)
 
 
 @command("task list", "List every task.", reads_only=True)

@@ -36,8 +36,12 @@ def _quote(item: Feedback) -> str:
     place = f"{item.path}:{item.line}" if item.path and item.line else item.path
     facts = (("From", item.author), ("At", place), ("Link", item.url))
     lines = [f"{name}: {one_line(value, 300)}" for name, value in facts if value]
+    return quote("\n".join([*lines, "", clean(item.text).strip()]), _ITEM_LIMIT)
+
+
+def quote(text: str, limit: int = _TOTAL_LIMIT) -> str:
     # splitlines also breaks at U+2028, which some readers draw as a new line.
-    quoted = "\n".join(f"> {line}".rstrip() for line in [*lines, "", *clean(item.text).strip().splitlines()])
-    if len(quoted) <= _ITEM_LIMIT:
+    quoted = "\n".join(f"> {line}".rstrip() for line in clean(text).rstrip().splitlines())
+    if len(quoted) <= limit:
         return quoted
-    return f"{quoted[:_ITEM_LIMIT].rstrip()}\n(cut here: {len(quoted) - _ITEM_LIMIT} more characters)"
+    return f"{quoted[:limit].rstrip()}\n(cut here: {len(quoted) - limit} more characters)"
