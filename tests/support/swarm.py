@@ -159,6 +159,7 @@ class Swarm:
         """
         command = json.dumps([sys.executable, "-I", "-S", str(STUB), str(self.scripts)])
         agent = f"[agents.stub]\ncommand = {command}\nidle = '^>$'\nworking = '^working\\.\\.\\.$'\n"
+        top += "" if "sandbox" in top else '\nsandbox = "off"'
         own = {
             "forge.toml": f'format = 1\npack = "{pack or "pack"}"\nagent = "stub"\n{top}\n{agent}\n{config}'
         }
