@@ -1,0 +1,5 @@
+"""Answering a gate."""
+
+from forge_tui.cockpit.review.screen import GateScreen
+
+__all__ = ["GateScreen"]

@@ -1,0 +1,44 @@
+"""The words at the top of a gate."""
+
+from textual.content import Content
+
+from forge_tui.cockpit import glyphs
+from forge_tui.cockpit.glyphs import IDLE, line
+from forge_tui.cockpit.review.case import Case
+from forge_tui.cockpit.viewers.diff import size
+from forge_tui.cockpit.viewers.entries import cost, verdicts
+from forge_tui.pipeline.gate import QUESTION, Gate, GateState
+from forge_tui.text import count, one_line
+
+_FLAGS_SHOWN = 3
+
+
+def heading(case: Case) -> Content:
+    gate, found = case.gate, case.review
+    kind = f"question from {gate.role}" if gate.kind == QUESTION and gate.role else gate.kind
+    title = Content.assemble(glyphs.GATE(kind), "  ", line(case.name)).stylize("bold")
+    rows = [Content.assemble(title, "  ", line(f"gate {gate.id} · {cost(case.cost)}", IDLE))]
+    if gate.commit:
+        facts = f"  {count(len(found.diff), 'file')} {size(found.diff)}"
+        target = line(f"→ {found.task.target}", IDLE) if found.task else ""
+        rows.append(Content.assemble(("commit ", IDLE), gate.commit, (facts, IDLE), "  ", target))
+        if found.checks or case.takes_comments:
+            rows.append(verdicts(found.checks) or line("No check ran on this commit.", IDLE))
+    if comments := case.drafts.current.comments:
+        words = f"✎ {count(len(comments), 'unsent comment')}: {', '.join(sorted(comments))}"
+        rows.append(line(words, glyphs.NEEDS_YOU))
+    return Content("\n").join(rows)
+
+
+def flags(gate: Gate) -> Content:
+    shown = gate.flags if len(gate.flags) <= _FLAGS_SHOWN else gate.flags[: _FLAGS_SHOWN - 1]
+    more = [f"and {len(gate.flags) - len(shown)} more flags"] if shown != gate.flags else []
+    return Content("\n").join(line(f"⚑ {flag}") for flag in (*shown, *more))
+
+
+def outcome(gate: Gate) -> str:
+    """Why a gate can no longer be answered."""
+    said = f" ({one_line(gate.comment, 80)})" if gate.comment else ""
+    void = "it was withdrawn, because its task was cancelled or has moved on"
+    how = void if gate.state is GateState.VOID else f"it was {gate.state} elsewhere{said}"
+    return f"This gate is no longer pending: {how}."

@@ -1,0 +1,84 @@
+"""Which tabs a gate has, and what is in each. The first is the one it opens on."""
+
+from functools import partial
+
+from textual.content import Content
+from textual.widget import Widget
+
+from forge_tui.cockpit.glyphs import line
+from forge_tui.cockpit.review.case import Case
+from forge_tui.cockpit.review.form import Form
+from forge_tui.cockpit.viewers.browser import Browser, Entry
+from forge_tui.cockpit.viewers.deck import Deck
+from forge_tui.cockpit.viewers.entries import COMMENTED, check_entry, commit_entries, file_entries
+from forge_tui.cockpit.viewers.prose import document
+from forge_tui.cockpit.viewers.reading import CHECKS
+from forge_tui.cockpit.viewers.sheet import plain
+from forge_tui.pipeline.gate import ESCALATION, QUESTION
+
+OWN, PLAN, DIFF, SINCE = "own", "plan", "diff", "since"
+_EMPTY = {
+    DIFF: "This commit changes nothing against the task's base.",
+    CHECKS: "No check ran on this commit.",
+    "commits": "The task has made no commit.",
+}
+
+
+def deck_of(case: Case) -> Deck:
+    pages: dict[str, Widget] = {name: Browser() for name in _contents(case)}
+    if case.fields:
+        pages[OWN] = Form(case.gate, case.fields, case.drafts.current.answers)
+    return Deck(pages, {PLAN: DIFF})
+
+
+def fill(deck: Deck, case: Case) -> None:
+    for name, (title, entries) in _contents(case).items():
+        deck.label(name, title)
+        if isinstance(page := deck.pages[name], Browser):
+            page.fill(entries, _EMPTY.get(name, ""))
+
+
+def _contents(case: Case) -> dict[str, tuple[str, list[Entry]]]:
+    found, gate, comments = case.review, case.gate, case.drafts.current.comments
+    tabs: dict[str, tuple[str, list[Entry]]] = {}
+    if case.fields or not gate.commit or gate.text != f"{gate.kind} awaits approval":
+        title = {QUESTION: "Question", ESCALATION: "Report"}.get(gate.kind, "Request")
+        tabs[OWN] = title, [_text(gate.text.partition("\n")[0], gate.text)]
+    if found.documents:
+        tabs[PLAN] = "Plan", _documents(case)
+    if gate.commit:
+        ordered = sorted(found.checks, key=lambda result: not result.blocks)
+        results = [check_entry(result.name, result, f"for commit {gate.commit}") for result in ordered]
+        tabs[DIFF] = f"Diff {len(found.diff)}", file_entries(found.diff, comments)
+        if old := found.rejected:
+            same = "" if found.since_rejection else "\n\nNothing has changed since."
+            asked = _text(f"What you asked at {(old.commit or '')[:10]}", old.comment + same)
+            changes = file_entries(found.since_rejection, comments)
+            tabs[SINCE] = f"Since rejection {len(changes)}", [asked, *changes]
+        tabs[CHECKS] = f"Checks {len(results)}", results
+        tabs["commits"] = f"Commits {len(found.commits)}", commit_entries(case.workspace.root, found.commits)
+    if found.task:
+        tabs["task"] = "Task", [_text(found.task.name, found.task.text)]
+    return tabs
+
+
+def _documents(case: Case) -> list[Entry]:
+    """Plans come first, then other Markdown, then Gherkin."""
+    ordered = sorted(
+        case.review.documents,
+        key=lambda doc: (not doc.path.startswith("plans/"), doc.path.endswith(".feature")),
+    )
+    comments = case.drafts.current.comments
+    return [
+        Entry(
+            doc.path,
+            Content.assemble(COMMENTED if doc.path in comments else "", line(doc.path)),
+            partial(document, doc.path, doc.text),
+            doc.path,
+        )
+        for doc in ordered
+    ]
+
+
+def _text(title: str, text: str) -> Entry:
+    return Entry("", line(title), partial(plain, text))

@@ -1,0 +1,87 @@
+"""The evidence and cost tabs."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from rich.cells import cell_len, set_cell_size
+
+from forge_tui.cockpit import glyphs
+from forge_tui.cockpit.glyphs import line
+from forge_tui.cockpit.viewers.browser import Entry
+from forge_tui.cockpit.viewers.entries import check_entry
+from forge_tui.cockpit.viewers.sheet import Line, Sheet, Tone, lines_of
+from forge_tui.commands.cost import Figures, Spending, short_count
+from forge_tui.daemon.evidence import Evidence
+from forge_tui.pipeline.gate import Gate
+from forge_tui.store.rows import Measurement
+from forge_tui.text import one_line
+
+
+def entries(evidence: Evidence) -> list[Entry]:
+    """A summary, then each measurement, newest first."""
+    checks = (
+        check_entry(str(each.id), each.result, f"at {each.stage}, on commit {each.commit}", each.commit[:7])
+        for each in reversed(evidence.measurements)
+    )
+    return [Entry("summary", line("All the evidence"), partial(_summary, evidence)), *checks]
+
+
+def cost_entry(spending: Spending) -> Entry:
+    return Entry("cost", line("Cost by role"), partial(_cost, spending))
+
+
+def _summary(evidence: Evidence) -> Sheet:
+    head = ("Check", "Status", "Figure", "Limit", "Commit", "Stage")
+    rows = [_measured(each) for each in evidence.measurements]
+    lines = _table([head, *rows]) if rows else [Line("No check has run on this task.", Tone.QUIET)]
+    sections = {
+        "Flagged": [f"⚑ {flag}" for flag in evidence.flags],
+        "Overrides": [f"{o.check} at {(o.commit or '')[:10]}: {o.reason}" for o in evidence.overrides],
+        "Decisions": [_decision(gate) for gate in evidence.decisions],
+    }
+    for title, items in sections.items():
+        if items:
+            lines += [Line(""), Line(title, Tone.TITLE), *lines_of("\n".join(items))]
+    return Sheet(tuple(lines))
+
+
+def _measured(each: Measurement) -> tuple[str, ...]:
+    result = each.result
+    figure, limit = ("" if number is None else f"{number:g}" for number in (result.figure, result.limit))
+    name = f"{glyphs.CHECK[result.status].glyph} {result.name}"
+    return name, result.status, figure, limit, each.commit[:10], each.stage
+
+
+def _decision(gate: Gate) -> str:
+    when = time.strftime("%d %b %H:%M", time.localtime(gate.closed or 0))
+    said = [gate.comment, *(f"{name}: {one_line(answer, 200)}" for name, answer in gate.answers.items())]
+    details = "".join(f"\n    {text}" for part in said for text in part.splitlines())
+    return f"{gate.kind} {gate.state} at {(gate.commit or 'no commit')[:10]}, {when}{details}"
+
+
+def _cost(spending: Spending) -> Sheet:
+    if not spending.by_role:
+        return Sheet((Line("No role has taken this task yet.", Tone.QUIET),))
+    head = ("Role", "Time", "Input", "Cached", "Output", "Tokens", "Cost")
+    rows = [_spent(role, figures) for role, figures in spending.by_role.items()]
+    notes = {
+        "unknown: the agent left no record of its tokens, or its model has no price.": "unknown",
+        "+: part of the work is not counted, so the true figure is higher.": "+",
+    }
+    table = _table([head, *rows, _spent("total", spending.total)])
+    shown = [Line(note, Tone.QUIET) for note, sign in notes.items() if any(sign in row.text for row in table)]
+    return Sheet((*table, Line(""), *shown))
+
+
+def _spent(name: str, spent: Figures) -> tuple[str, ...]:
+    cached = None if spent.tokens is None else (spent.cache_read or 0) + (spent.cache_write or 0)
+    counts = map(short_count, (spent.input, cached, spent.output))
+    return name, spent.time_label, *counts, spent.tokens_label, spent.dollars_label
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[Line]:
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    texts = ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
+    return [Line(texts[0], Tone.TITLE), *map(Line, texts[1:])]

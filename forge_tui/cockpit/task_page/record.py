@@ -1,0 +1,56 @@
+"""All that a task's page shows, read in a worker."""
+
+import time
+from dataclasses import dataclass
+
+from forge_tui import artifacts
+from forge_tui.artifacts import Artifact
+from forge_tui.commands.cost import Spending, spending
+from forge_tui.commands.dossier import Dossier, dossier
+from forge_tui.commands.overview import task_view
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.task import Task
+from forge_tui.repo import history
+from forge_tui.repo.history import FileDiff
+
+_TICK = 10
+"""Seconds after which a live task is read again even if nothing happened, since its durations grow."""
+
+
+@dataclass(frozen=True)
+class Record:
+    dossier: Dossier
+    diff: tuple[FileDiff, ...]
+    artifacts: tuple[Artifact, ...]
+    spending: Spending
+    gate: Gate | None
+    """The oldest that is pending."""
+    now: float
+    stamp: object
+
+    @property
+    def task(self) -> Task:
+        return self.dossier.view.task
+
+
+def read(workspace: Workspace, task_id: int, last: Record | None) -> Record | None:
+    """None when nothing has changed since `last`, which costs no call of git."""
+    store, now = workspace.store, time.time()
+    view = task_view(store, store.tasks.get(task_id))
+    stamp = (store.audit.length(), view, view.task.live and now // _TICK)
+    if last and last.stamp == stamp:
+        return None
+    found = dossier(workspace, task_id)
+    task = found.view.task
+    if last and (last.task.base, last.task.commit) == (task.base, task.commit):
+        diff = last.diff
+    else:
+        diff = (
+            tuple(history.diff(workspace.root, task.base, task.commit)) if task.base and task.commit else ()
+        )
+    gate = next(
+        (gate for gate in store.pending_gates() if gate.task in (task.id, task.leader or task.id)), None
+    )
+    kept = tuple(artifacts.listing(store, task))
+    return Record(found, diff, kept, spending(workspace, task_id), gate, now, stamp)

@@ -1,0 +1,86 @@
+"""A task's audit events, sorted into the stages of its pack."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from forge_tui.commands.dossier import Dossier
+from forge_tui.pipeline.pack import Pack, Stage, StageKind
+from forge_tui.store.audit import Event
+
+_ENDINGS = ("task_done", "task_failed", "task_cancelled")
+_DECISIONS = {
+    "gate_approved": "approved",
+    "gate_rejected": "rejected",
+    "override": "overridden",
+    "returned": "returned",
+    "conflict": "conflict",
+    "check_failed": "failed a check",
+    "check_error": "failed a check",
+}
+
+
+@dataclass
+class Stay:
+    """All that happened at one stage, over every visit."""
+
+    stage: Stage
+    events: list[Event] = field(default_factory=list)
+    seconds: float = 0.0
+    attempts: int = 0
+    decisions: list[str] = field(default_factory=list)
+
+
+def moment(event: Event) -> float:
+    return datetime.fromisoformat(event.time).timestamp()
+
+
+def stays(dossier: Dossier, now: float) -> list[Stay]:
+    pack, task = dossier.view.pack, dossier.view.task
+    found = [Stay(stage) for stage in pack.stages]
+    measured = {(each.result.name, each.commit): each.stage for each in dossier.evidence.measurements}
+    at, since = 0, None
+    for event in dossier.timeline:
+        left, at = at, _stage_of(event, pack, at, measured)
+        if since is not None:
+            # No event says that an action began, so the time up to its first event is its own.
+            acting = pack.stages[at].kind is StageKind.ACTION
+            found[at if acting else left].seconds += moment(event) - since
+        since = None if event.kind in _ENDINGS or (since is None and _after_end(event)) else moment(event)
+        _note(found[at], event, arrived=at != left)
+    if task.live and since is not None:
+        found[task.stage].seconds += max(0, now - since)
+    return found
+
+
+def _after_end(event: Event) -> bool:
+    return event.kind not in ("task_added", "retry", "delivered")
+
+
+def _note(stay: Stay, event: Event, arrived: bool) -> None:
+    stay.events.append(event)
+    own_gate = event.data.get("gate_kind") == stay.stage.name
+    acting = stay.stage.kind is StageKind.ACTION
+    if event.kind == "delivered" or (event.kind == "gate_opened" and own_gate) or (acting and arrived):
+        stay.attempts += 1
+    if decision := _DECISIONS.get(event.kind):
+        aside = event.kind.startswith("gate_") and not own_gate
+        if not aside:
+            stay.decisions.append(decision)
+        elif event.data.get("gate_kind") == "escalation":
+            stay.decisions.append("escalated")
+
+
+def _stage_of(event: Event, pack: Pack, at: int, measured: dict[tuple[str, str], str]) -> int:
+    """A name can occur twice in a pack: an event means the nearest in the direction of travel."""
+    name: str | None = None
+    if event.kind == "delivered":
+        name = event.role
+    elif event.kind == "gate_opened":
+        name = event.data.get("gate_kind")
+    elif event.kind in ("merged", "conflict"):
+        name = "merge"
+    elif event.kind.startswith("check_") and event.data.get("check") not in pack.stages[at].checks:
+        name = measured.get((event.data.get("check", ""), event.commit or ""))
+    back = event.kind == "delivered" and event.text.startswith("back ")
+    order = range(at, -1, -1) if back else range(at, len(pack.stages))
+    return next((index for index in order if pack.stages[index].name == name), at)

@@ -1,0 +1,150 @@
+"""A list of entries, and a viewer that follows the selection."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.events import Resize
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from forge_tui.cockpit.viewers.sheet import Sheet, Tone, lines_of
+from forge_tui.cockpit.viewers.viewer import Shown, Viewer
+from forge_tui.errors import ForgeError
+
+_SIDE_BY_SIDE = 116
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    label: Content
+    load: Callable[[], Shown]
+    """It runs in a thread."""
+    subject: object = None
+    """What a key acts on while this is selected."""
+
+
+class Index(OptionList):
+    BINDINGS: ClassVar = [
+        Binding("j", "cursor_down", show=False),
+        Binding("k", "cursor_up", show=False),
+        Binding("space,pagedown", "turn(1)", show=False),
+        Binding("pageup", "turn(-1)", show=False),
+    ]
+
+    def action_turn(self, pages: int) -> None:
+        page = self.query_ancestor(Browser).viewer.page
+        page.scroll_relative(y=pages * page.size.height, animate=False)
+
+
+class Browser(Widget):
+    DEFAULT_CSS = """
+    Browser {
+        layout: vertical; height: 1fr;
+        & > Index, & > Index:focus {
+            height: auto; max-height: 35%; padding: 0 1; border: none; background: $surface;
+            text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1;
+        }
+        & > Index > .option-list--option-highlighted {
+            background: $panel; color: $foreground; text-style: bold;
+        }
+        & > Index:focus > .option-list--option-highlighted { background: $primary 35%; }
+        & > Index:nocolor > .option-list--option-highlighted { text-style: bold reverse; }
+        & > Viewer { height: 1fr; border: round $panel-lighten-2; border-title-color: $foreground 70%; }
+        & > Viewer:focus-within {
+            border: round $primary; border-title-color: $primary; border-title-style: bold;
+        }
+        &.-wide { layout: horizontal; }
+        &.-wide > Index, &.-wide > Index:focus {
+            width: 34%; max-width: 64; height: 1fr; max-height: 100%; padding: 1;
+        }
+    }
+    """
+
+    class Moved(Message):
+        """Another entry is selected, or its content has arrived."""
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.index, self.viewer = Index(), Viewer()
+        self.index.display = False
+        self.entries: Sequence[Entry] = ()
+        self._shown_key: str | None = None
+        self._empty = "Loading…"
+        self._loading = self._stale = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self.index, self.viewer)
+
+    @property
+    def selected(self) -> Entry | None:
+        place = self.index.highlighted
+        return self.entries[place] if place is not None and place < len(self.entries) else None
+
+    def fill(self, entries: Sequence[Entry], empty: str = "", select: str | None = None) -> None:
+        """Replace the entries. The selection stays, and so does the place in what it shows."""
+        wanted = select or (self.selected.key if self.selected else None)
+        self.entries, self._empty = entries, empty
+        scrolled = self.index.scroll_y
+        with self.index.prevent(OptionList.OptionHighlighted):
+            self.index.set_options(Option(entry.label) for entry in entries)
+            self.index.scroll_y = scrolled
+            if entries:
+                self.index.highlighted = next((n for n, e in enumerate(entries) if e.key == wanted), 0)
+        self.index.display = len(entries) > 1
+        self._load()
+
+    def select(self, key: str) -> None:
+        self.index.highlighted = next(n for n, entry in enumerate(self.entries) if entry.key == key)
+
+    def move(self, by: int) -> None:
+        if self.entries:
+            self.index.highlighted = ((self.index.highlighted or 0) + by) % len(self.entries)
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self.index if self.index.display else self.viewer.page)
+
+    def on_resize(self, event: Resize) -> None:
+        self.set_class(event.size.width >= _SIDE_BY_SIDE, "-wide")
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        event.stop()
+        self._load()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        self.screen.set_focus(self.viewer.page)
+
+    def _load(self) -> None:
+        """One load runs at a time, so a held key skips the entries in between."""
+        self._stale = True
+        self.post_message(self.Moved())
+        if not self._loading:
+            self._loading = True
+            self.run_worker(self._catch_up)  # type: ignore[arg-type]
+
+    async def _catch_up(self) -> None:
+        while self._stale:
+            self._stale, entry = False, self.selected
+            try:
+                shown = await asyncio.to_thread(entry.load) if entry else _note(self._empty)
+            except ForgeError as error:
+                shown = Sheet(tuple(lines_of(f"✗ {error}", Tone.REMOVED)))
+            if not self._stale and self.is_attached:
+                key = entry.key if entry else None
+                self.viewer.border_title = Content(entry.label.plain.strip()) if entry else None
+                await self.viewer.show(shown, keep_place=key == self._shown_key)
+                self._shown_key = key
+        self._loading = False
+        self.post_message(self.Moved())
+
+
+def _note(text: str) -> Sheet:
+    return Sheet(tuple(lines_of(text, Tone.QUIET)))

@@ -1,0 +1,66 @@
+"""A patch as lines, with the old and the new line numbers and each side in its language's colours."""
+
+import re
+from collections.abc import Sequence
+
+from forge_tui.cockpit.viewers.sheet import Line, Sheet, Tone, lines_of
+from forge_tui.cockpit.viewers.syntax import Passage, lexer_for
+from forge_tui.repo.history import FileDiff
+from forge_tui.text import clean, one_line
+
+_HUNK = re.compile(r"@@ -([0-9]{1,9})(?:,[0-9]+)? \+([0-9]{1,9})(?:,[0-9]+)? @@")
+_NOISE = ("diff --git ", "index ", "--- ", "+++ ", "new file mode 100644", "deleted file mode 100644")
+_TONES = {"+": Tone.ADDED, "-": Tone.REMOVED, " ": Tone.PLAIN}
+_VERBS = {"A": "added", "D": "deleted", "M": "changed", "T": "changed type"}
+
+
+def size(files: Sequence[FileDiff]) -> str:
+    return f"+{sum(file.added for file in files)} -{sum(file.removed for file in files)}"
+
+
+def diff(files: Sequence[FileDiff]) -> Sheet:
+    lines: list[Line] = []
+    for file in files:
+        title = f"{one_line(file.path)}  {_VERBS.get(file.status, file.status)}  {size([file])}"
+        lines += [Line(title, Tone.TITLE), *patch_lines(file.path, file.patch), Line("")]
+    return Sheet(tuple(lines[:-1]))
+
+
+def patch_lines(path: str, patch: str) -> list[Line]:
+    """Git's patch for one file, or bare `-` and `+` lines such as a mutant's."""
+    head, *hunks = re.split(r"(?m)^(?=@@ -[0-9])", clean(patch).removesuffix("\n"))
+    if not hunks and not head.startswith("diff --git "):
+        return _hunk(path, head.split("\n"), None, 0)
+    notes = [line for line in head.split("\n") if line and not line.startswith(_NOISE)]
+    lines = lines_of("\n".join(notes), Tone.QUIET) if notes else []
+    bodies = [hunk.removesuffix("\n").split("\n") for hunk in hunks]
+    starts = [(int(m[1]), int(m[2])) if (m := _HUNK.match(body[0])) else None for body in bodies]
+    width = len(str(max(starts[-1] or (0,)) + len(bodies[-1]))) if hunks else 0
+    for body, start in zip(bodies, starts, strict=True):
+        lines += [Line(body[0].expandtabs(4), Tone.QUIET), *_hunk(path, body[1:], start, width)]
+    return lines
+
+
+def _hunk(path: str, rows: Sequence[str], start: tuple[int, int] | None, width: int) -> list[Line]:
+    old: list[str] = []
+    new: list[str] = []
+    lexer = lexer_for(path)
+    before, after = (Passage(lexer, old), Passage(lexer, new)) if lexer else (None, None)
+    lines = []
+    for row in rows:
+        sign, text = row[:1], row[1:].expandtabs(4)
+        if sign not in _TONES:
+            lines.append(Line(row.expandtabs(4), Tone.QUIET))
+            continue
+        gutter = f" {sign} "
+        if start:
+            left = "" if sign == "+" else start[0] + len(old)
+            right = "" if sign == "-" else start[1] + len(new)
+            gutter = f"{left:>{width}} {right:>{width}}{gutter}"
+        passage, place = (before, len(old)) if sign == "-" else (after, len(new))
+        lines.append(Line(text, _TONES[sign], gutter, passage, place))
+        if sign != "+":
+            old.append(text)
+        if sign != "-":
+            new.append(text)
+    return lines

@@ -1,0 +1,117 @@
+"""Files, commits and checks as entries of a browser."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from textual.content import Content
+
+from forge_tui.cockpit import glyphs
+from forge_tui.cockpit.glyphs import line
+from forge_tui.cockpit.viewers.browser import Entry
+from forge_tui.cockpit.viewers.diff import diff, patch_lines, size
+from forge_tui.cockpit.viewers.sheet import Line, Sheet, Tone, lines_of
+from forge_tui.commands.cost import Figures
+from forge_tui.masking import mask
+from forge_tui.pipeline.result import Finding, Result
+from forge_tui.repo import history
+from forge_tui.repo.history import Commit, FileDiff
+from forge_tui.text import count, one_line
+
+_STATUS = {"A": glyphs.DONE, "D": glyphs.FAILED}
+COMMENTED = Content.styled("✎ ", glyphs.NEEDS_YOU)
+
+
+def file_entries(files: Sequence[FileDiff], comments: Mapping[str, str]) -> list[Entry]:
+    """The subject of each is its path."""
+    return [
+        Entry(
+            file.path,
+            Content.assemble(
+                line(file.status, _STATUS.get(file.status, glyphs.WORKING)),
+                " ",
+                COMMENTED if file.path in comments else "",
+                line(file.path),
+                (f"  {size([file])}", glyphs.IDLE),
+            ),
+            partial(_file, file, comments.get(file.path, "")),
+            file.path,
+        )
+        for file in files
+    ]
+
+
+def commit_entries(root: Path, commits: Sequence[Commit]) -> list[Entry]:
+    return [
+        Entry(
+            commit.sha,
+            Content.assemble((commit.sha[:10], glyphs.IDLE), " ", line(commit.subject)),
+            partial(_commit, root, commit),
+        )
+        for commit in commits
+    ]
+
+
+def check_entry(key: str, result: Result, where: str, tag: str = "") -> Entry:
+    """Its subject is the result. `where` names the commit that was measured."""
+    label = Content.assemble(
+        glyphs.CHECK[result.status](result.name),
+        (f" {tag}" if tag else "", glyphs.IDLE),
+        "  ",
+        line(result.summary),
+    )
+    return Entry(key, label, partial(_check, result, where), result)
+
+
+def verdicts(results: Sequence[Result]) -> Content:
+    """One line, with what blocks first."""
+    ordered = sorted(results, key=lambda result: not result.blocks)
+    return Content("  ").join(
+        glyphs.CHECK[result.status](f"{result.name} {figures(result)}") for result in ordered
+    )
+
+
+def figures(result: Result) -> str:
+    if result.figure is None:
+        return ""
+    return f"{result.figure:g}" + ("" if result.limit is None else f" (limit {result.limit:g})")
+
+
+def cost(spent: Figures) -> str:
+    return "cost unknown" if spent.tokens is None else spent.label
+
+
+def _file(file: FileDiff, comment: str) -> Sheet:
+    note = lines_of(f"✎ {comment}", Tone.COMMENT) if comment else []
+    return Sheet((*note, *(patch_lines(file.path, file.patch) or [Line("An empty file.", Tone.QUIET)])))
+
+
+def _commit(root: Path, commit: Commit) -> Sheet:
+    files = history.diff(root, f"{commit.sha}^", commit.sha)
+    head = (Line(f"commit {commit.sha}", Tone.QUIET), Line(commit.subject), Line(""))
+    return Sheet((*head, *diff(files).lines))
+
+
+def _check(result: Result, where: str) -> Sheet:
+    also = "; the base fails too" if result.preexisting else ""
+    facts = (f"{result.status}{also}", figures(result), f"took {result.seconds:.1f}s")
+    lines = [
+        *lines_of(result.summary),
+        Line(" · ".join(filter(None, facts)), Tone.QUIET),
+        *lines_of(where, Tone.QUIET),
+    ]
+    if result.findings:
+        lines += [Line(""), Line(count(len(result.findings), "finding"))]
+    for finding in result.findings:
+        lines += _finding(finding)
+    return Sheet(tuple(lines))
+
+
+def _finding(finding: Finding) -> list[Line]:
+    place = ":".join(str(part) for part in (finding.file, finding.line) if part)
+    value = f"{finding.value:g}" if isinstance(finding.value, float) else str(finding.value or "")
+    title = Line("  ".join(one_line(mask(part)) for part in (place, finding.name, value) if part), Tone.TITLE)
+    detail = mask(finding.detail or "")
+    if detail.startswith("@@"):
+        return [title, *patch_lines(finding.file or "", detail.partition("\n")[2]), Line("")]
+    return [title, *lines_of(detail), Line("")] if detail else [title]

@@ -1,0 +1,217 @@
+"""What a gate's screen and a task's page share: tabs, search, links, and the way to a check's log."""
+
+from functools import partial
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Markdown, Static
+
+from forge_tui.cockpit.actions.review import READING
+from forge_tui.cockpit.base import KeyFooter, Page
+from forge_tui.cockpit.dialogs import Confirm
+from forge_tui.cockpit.glyphs import CHECK
+from forge_tui.cockpit.viewers import sheet
+from forge_tui.cockpit.viewers.browser import Browser, Entry
+from forge_tui.cockpit.viewers.deck import Deck
+from forge_tui.cockpit.viewers.fields import Questions
+from forge_tui.cockpit.viewers.opener import open_outside
+from forge_tui.cockpit.viewers.picture import Picture
+from forge_tui.cockpit.viewers.prose import Prose
+from forge_tui.cockpit.viewers.viewer import Viewer
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
+from forge_tui.pipeline.gate import Field
+from forge_tui.pipeline.result import Result
+from forge_tui.text import one_line
+
+CHECKS = "checks"
+"""The tab whose entries have results as their subjects."""
+_WEB = ("https://", "http://")
+
+
+class Reading(Page[None]):
+    SCOPE = READING
+    AUTO_FOCUS = ""
+    DEFAULT_CSS = """
+    Reading {
+        background: $background;
+        #heading { height: auto; padding: 0 1; background: $surface; }
+        #heading, #flags { text-wrap: nowrap; text-overflow: ellipsis; }
+        .banner { display: none; height: auto; max-height: 6; padding: 0 1; text-style: bold; }
+        #problem { color: $failed; background: $failed 12%; }
+    }
+    """
+    deck: Deck | None = None
+    _leaving = False
+
+    @property
+    def viewer(self) -> Viewer | None:
+        return browser.viewer if self.deck and (browser := self.deck.browser) else None
+
+    @property
+    def subject(self) -> object:
+        browser = self.deck.browser if self.deck else None
+        return browser.selected.subject if browser and browser.selected else None
+
+    def tab(self, name: str) -> Browser | None:
+        page = self.deck.pages.get(name) if self.deck else None
+        return page if isinstance(page, Browser) else None
+
+    def turn_to(self, name: str) -> None:
+        if self.deck:
+            self.deck.turn_to(name)
+
+    def banner(self, name: str, words: Content) -> None:
+        """Fill the `Static` of that id. Without words it takes no room."""
+        banner = self.query_one(f"#{name}", Static)
+        if words.plain or banner.display:
+            banner.update(words)
+            banner.display = bool(words.plain)
+
+    def leave(self) -> None:
+        """Safe from a worker: while a dialog covers the screen, it waits its turn."""
+        self._leaving = self.app.screen is not self
+        if not self._leaving:
+            self.dismiss()
+
+    def on_screen_resume(self) -> None:
+        if self._leaving:
+            self.leave()
+
+    def on_browser_moved(self) -> None:
+        self.refresh_bindings()
+
+    def why_not(self, action: str) -> str | None:
+        viewer = self.viewer
+        match action:
+            case "next_match" | "previous_match" if not (viewer and viewer.searching):
+                return "Search first."
+            case "search" if viewer is None or isinstance(viewer.shown, Picture):
+                return "There is no text to search here."
+            case "link" if not self._links():
+                return "There is no link here."
+            case "next_tab" | "previous_tab" if not self.deck or len(self.deck.pages) == 1:
+                return "There is no other tab."
+            case "log" if not self._logged():
+                return "No check has left a log here."
+            case "findings" if not self._with_findings():
+                return "No check has findings."
+        return None
+
+    async def action_back(self) -> None:
+        if self.viewer and self.viewer.searching:
+            await self.viewer.end_search()
+            self.refresh_bindings()
+        else:
+            self.leave()
+
+    def action_next_tab(self) -> None:
+        if self.deck:
+            self.deck.turn_by(1)
+
+    def action_previous_tab(self) -> None:
+        if self.deck:
+            self.deck.turn_by(-1)
+
+    def action_next_entry(self) -> None:
+        if self.deck and self.deck.browser:
+            self.deck.browser.move(1)
+
+    def action_previous_entry(self) -> None:
+        if self.deck and self.deck.browser:
+            self.deck.browser.move(-1)
+
+    def action_search(self) -> None:
+        if self.viewer:
+            self.viewer.start_search()
+
+    def action_next_match(self) -> None:
+        if self.viewer:
+            self.viewer.step(1)
+
+    def action_previous_match(self) -> None:
+        if self.viewer:
+            self.viewer.step(-1)
+
+    def action_diff(self) -> None:
+        self.turn_to("diff")
+
+    def action_log(self) -> None:
+        if result := self._logged():
+            self.app.push_screen(LogScreen(self.workspace, result))
+
+    def action_findings(self) -> None:
+        """Pressed again, it goes on to the next check that has some."""
+        if (checks := self.tab(CHECKS)) and (found := self._with_findings()):
+            here = [n for n, entry in enumerate(found) if entry.subject is self.subject]
+            checks.select(found[(here[0] + 1) % len(found) if here else 0].key)
+            self.turn_to(CHECKS)
+
+    def action_link(self) -> None:
+        first, *others = links = self._links()
+        if others:
+            choice = [Field("link", "Link", first, links)]
+            hint = "An agent wrote these addresses. The one you choose opens in your browser."
+            self.app.push_screen(Questions("Open a link", hint, choice, "Open", lambda a: _visit(a["link"])))
+        else:
+            self._offer(first)
+
+    def on_markdown_link_clicked(self, event: Markdown.LinkClicked) -> None:
+        from markdown_it.common.normalize_url import normalizeLink
+
+        # Textual has decoded the address; encoding it again keeps odd characters visible.
+        self._offer(normalizeLink(event.href))
+
+    def _offer(self, link: str) -> None:
+        visit = partial(self.work, partial(_visit, link), self.app.notify)
+        if link.lower().startswith(_WEB):
+            self.app.push_screen(Confirm("Open this link in your browser?", link, "Open", visit))
+        else:
+            self.app.notify(_not_web(link), severity="warning")
+
+    def _links(self) -> tuple[str, ...]:
+        shown = self.viewer.shown if self.viewer else None
+        return shown.links if isinstance(shown, Prose) else ()
+
+    def _checks(self) -> list[tuple[Entry, Result]]:
+        entries = checks.entries if (checks := self.tab(CHECKS)) else ()
+        return [(entry, entry.subject) for entry in entries if isinstance(entry.subject, Result)]
+
+    def _with_findings(self) -> list[Entry]:
+        return [entry for entry, result in self._checks() if result.findings]
+
+    def _logged(self) -> Result | None:
+        if isinstance(self.subject, Result):
+            return self.subject if self.subject.log else None
+        logged = [result for _, result in self._checks() if result.log]
+        return next((result for result in logged if result.blocks), logged[0] if logged else None)
+
+
+class LogScreen(Reading):
+    def __init__(self, workspace: Workspace, result: Result) -> None:
+        super().__init__(workspace)
+        self._result, self._browser = result, Browser()
+        self.deck = Deck({"log": self._browser})
+
+    def compose(self) -> ComposeResult:
+        if self.deck:
+            yield self.deck
+        yield KeyFooter()
+
+    def on_mount(self) -> None:
+        result = self._result
+        title = CHECK[result.status](f"Log of {result.name}: {result.summary}")
+        self._browser.fill([Entry("log", title, partial(sheet.log, Path(result.log or "")))])
+        self._browser.take_focus()
+
+
+def _visit(link: str) -> str:
+    if not link.lower().startswith(_WEB):
+        raise ForgeError(_not_web(link))
+    open_outside(link)
+    return "Opened in your browser."
+
+
+def _not_web(link: str) -> str:
+    return f"Only web links are opened. This one points to {one_line(link, 200)}"

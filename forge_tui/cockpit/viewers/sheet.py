@@ -1,0 +1,77 @@
+"""Text laid out as lines. Build one in a worker: finding a lexer imports modules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from forge_tui.cockpit.viewers.syntax import Passage, lexer_for
+from forge_tui.errors import ForgeError
+from forge_tui.masking import mask
+from forge_tui.text import clean
+
+_LOG_LIMIT = 2_000_000
+
+
+class Tone(StrEnum):
+    PLAIN = "plain"
+    ADDED = "added"
+    REMOVED = "removed"
+    TITLE = "title"
+    QUIET = "quiet"
+    COMMENT = "comment"
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    tone: Tone = Tone.PLAIN
+    gutter: str = ""
+    passage: Passage | None = None
+    place: int = 0
+    """Its index in `passage`."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    lines: tuple[Line, ...]
+    follow: bool = False
+    """Open at the end, where a log has its verdict."""
+
+
+def split(text: str) -> list[str]:
+    return clean(text).expandtabs(4).removesuffix("\n").split("\n")
+
+
+def lines_of(text: str, tone: Tone = Tone.PLAIN) -> list[Line]:
+    return [Line(line, tone) for line in split(text)]
+
+
+def plain(text: str) -> Sheet:
+    """Exactly this text, with nothing rendered."""
+    return Sheet(tuple(lines_of(text)))
+
+
+def code(path: str, text: str) -> Sheet:
+    """Numbered, and coloured by the file's name. Gherkin counts as code."""
+    return Sheet(tuple(_numbered(split(text), path)))
+
+
+def log(path: Path) -> Sheet:
+    """The end of a log file, with secrets masked."""
+    try:
+        with path.open("rb") as file:
+            skipped = file.seek(max(0, file.seek(0, 2) - _LOG_LIMIT))
+            raw = file.read(_LOG_LIMIT)
+    except OSError as error:
+        raise ForgeError(f"The log {path} cannot be read: {error.strerror}. Rerun the check.") from error
+    if not raw.strip():
+        return Sheet((Line("The check printed nothing.", Tone.QUIET),))
+    cut = lines_of(f"[the first {skipped:,} bytes are only in {path}]", Tone.QUIET) if skipped else []
+    return Sheet((*cut, *_numbered(split(mask(clean(raw))), "")), follow=True)
+
+
+def _numbered(texts: Sequence[str], path: str) -> list[Line]:
+    lexer, width = lexer_for(path), len(str(len(texts)))
+    passage = Passage(lexer, texts) if lexer else None
+    return [Line(text, Tone.PLAIN, f" {n + 1:>{width}}  ", passage, n) for n, text in enumerate(texts)]
