@@ -1,0 +1,110 @@
+"""`project`. None of these needs to be run in a repository."""
+
+from pathlib import Path
+from typing import Any
+
+from forge_tui.cli import shapes
+from forge_tui.cli.layout import table
+from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin
+from forge_tui.commands import founding, projects
+from forge_tui.commands.overview import GateView
+from forge_tui.config.forge import Project
+from forge_tui.daemon.survey import Board, Glance, Lookout, ProjectState
+
+_NAME = argument("name")
+_AS = argument("--name", help="what to call it (its folder's name unless given)")
+
+
+def shape(glance: Glance) -> dict[str, Any]:
+    board = glance.board
+    names = {card.task.id: card.task.name for card in board.cards} if board else {}
+    return {
+        "name": glance.project.name,
+        "path": str(glance.project.path),
+        "state": glance.state,
+        "problem": glance.problem or None,
+        "daemon": glance.daemon,
+        "progress": board and {"done": board.done, "total": board.total},
+        "cost": board
+        and {"tokens": board.cost.tokens, "dollars": board.cost.dollars, "partial": board.cost.partial},
+        "working": list(board.working) if board else [],
+        "gates": [shapes.gate(GateView(it, names.get(it.task or 0))) for it in (board or Board()).gates],
+        "alerts": [shapes.alert(alert) for alert in (board or Board()).alerts],
+    }
+
+
+def _look(project: Project) -> Glance:
+    return Lookout().survey([project])[0]
+
+
+def _next_step(glance: Glance) -> str:
+    if glance.problem:
+        return f"Before it can open, in {glance.project.path}: {glance.problem}"
+    closed = glance.state is ProjectState.CLOSED
+    return f"Start it with `forge-tui project open {glance.project.name}`." if closed else ""
+
+
+@command("project add", "List a repository that exists.", argument("path", nargs="?", default="."), _AS)
+def add(call: Invocation) -> None:
+    glance = _look(projects.add(call.folder / call.args.path, call.args.name))
+    call.report(shape(glance), f"Listed {glance.project.path} as {glance.project.name}. {_next_step(glance)}")
+
+
+@command(
+    "project new",
+    "Make a repository, or clone one, with a mission and a config.",
+    argument("source", metavar="NAME-OR-URL"),
+    argument("--mission", default="", help="what the project is for; - reads standard input"),
+    argument("--pack", help="its default pack"),
+    argument("--agent", help="its default agent"),
+    argument("--path", type=Path, metavar="DIR", help="its folder (./NAME unless given)"),
+    _AS,
+)
+def new(call: Invocation) -> None:
+    args = call.args
+    mission = text_or_stdin(args.mission)
+    made = founding.found(
+        founding.Wish(args.source, call.folder, mission, args.pack, args.agent, args.path, args.name)
+    )
+    glance, verb = _look(made.project), "Cloned" if made.cloned else "Made"
+    notes = [note for note in made.notes if note != glance.problem]
+    lines = [f"{verb} {made.project.name} in {made.project.path}.", *notes, _next_step(glance)]
+    call.report({**shape(glance), "notes": notes}, "\n".join(lines))
+
+
+@command("project list", "Show every project's state, progress and cost.", reads_only=True)
+def listing(call: Invocation) -> None:
+    def row(glance: Glance) -> tuple[object, ...]:
+        board = glance.board
+        figures: tuple[object, ...] = (None,) * 4
+        if board:
+            needs = len(board.gates) + len(board.alerts)
+            figures = (f"{board.done}/{board.total}", len(board.working), needs, board.cost_label or None)
+        return glance.project.name, glance.state, *figures, glance.project.path
+
+    found = projects.glances()
+    headings = ("project", "state", "done", "working", "needs you", "cost", "path")
+    empty = "No projects. List one with `forge-tui project add`, or make one with `forge-tui project new`."
+    problems = [f"{glance.project.name}: {glance.problem}" for glance in found if glance.problem]
+    text = "\n\n".join([table(headings, map(row, found), empty, limit=None), *problems])
+    call.report([shape(glance) for glance in found], text)
+
+
+@command("project open", "Start a project's daemon in the background.", _NAME)
+def start(call: Invocation) -> None:
+    name, pid = call.args.name, projects.start(call.args.name).pid
+    call.report({"name": name, "daemon": pid}, f"{name} is open. Its daemon is process {pid}.")
+
+
+@command("project close", "Stop a project's daemon and roles. Work is kept.", _NAME)
+def stop(call: Invocation) -> None:
+    projects.stop(name := call.args.name)
+    call.report({"name": name, "daemon": None}, f"{name} is closed. Worktrees, mail and gates are kept.")
+
+
+@command("project remove", "Forget a project. No file is deleted.", _NAME)
+def remove(call: Invocation) -> None:
+    project, runs = projects.forget(call.args.name)
+    still = " It is still running: `forge-tui stop` there ends it." if runs else ""
+    data = {"name": project.name, "path": str(project.path), "running": runs}
+    call.report(data, f"Forgot {project.name}. Its files are kept in {project.path}.{still}")

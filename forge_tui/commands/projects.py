@@ -1,0 +1,100 @@
+"""The list of projects: each keeps its own daemon, tmux server and database."""
+
+import contextlib
+import os
+import signal
+import sqlite3
+import time
+from pathlib import Path
+
+from forge_tui.commands import swarm
+from forge_tui.config import forge
+from forge_tui.config.forge import Project
+from forge_tui.daemon import lock
+from forge_tui.daemon.core import preflight
+from forge_tui.daemon.host import start_in_background
+from forge_tui.daemon.survey import Glance, Lookout, workspace_of
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.text import tail
+
+_PATIENCE = 60.0
+
+
+def add(folder: Path, name: str | None = None) -> Project:
+    """List the repository that holds `folder`. Nothing in it changes."""
+    if not folder.is_dir():
+        raise ConfigError(f"{folder} is not a folder. `forge-tui project new` makes a project.")
+    root = Workspace.find(folder).root
+    project = Project(forge.name_from(root.name) if name is None else name, root)
+    forge.enlist(project)
+    return project
+
+
+def glances() -> list[Glance]:
+    return Lookout().survey(forge.load_projects())
+
+
+def workspace(name: str) -> Workspace:
+    return workspace_of(forge.find_project(name))
+
+
+def start(name: str) -> lock.Holder:
+    """Returns once the project's daemon runs."""
+    found = workspace(name)
+    try:
+        return start_daemon(found)
+    except (ForgeError, sqlite3.Error) as error:
+        kind = ConfigError if isinstance(error, ConfigError) else ForgeError
+        raise kind(f"{name}, in {found.root}, cannot be opened: {error}") from error
+
+
+def start_daemon(found: Workspace) -> lock.Holder:
+    if running := lock.holder(found.state):
+        return running
+    preflight(found)
+    found.store.remember(lock.STOPPED, None)
+    start_in_background(found)
+    log, deadline = found.state / "logs" / "background.log", time.monotonic() + _PATIENCE
+    while True:
+        # It prints nothing until it has either failed or taken the lock.
+        said = log.read_text(errors="replace")
+        if running := lock.holder(found.state):
+            return running
+        if "forge-tui: " in said or "Traceback" in said or time.monotonic() > deadline:
+            raise ForgeError(f"its daemon did not start. {log} says:\n{tail(said, 12) or '(nothing)'}")
+        time.sleep(0.05)
+
+
+def stop(name: str) -> None:
+    """End the project's daemon and roles. Its work is kept."""
+    stop_daemon(workspace(name))
+
+
+def stop_daemon(found: Workspace) -> None:
+    if not found.state.exists():
+        return
+    try:
+        swarm.stop(found)
+    except (ConfigError, sqlite3.DatabaseError):
+        _stop_without_store(found)
+
+
+def forget(name: str) -> tuple[Project, bool]:
+    """Take a project off the list, and say whether it still runs. No file of its is touched."""
+    project = forge.forget(name)
+    with contextlib.suppress(ForgeError, OSError):
+        return project, lock.holder(workspace_of(project).state) is not None
+    return project, False
+
+
+def _stop_without_store(found: Workspace) -> None:
+    """A damaged database must not keep agents running."""
+    deadline = time.monotonic() + _PATIENCE
+    while running := lock.holder(found.state):
+        if running.mode is lock.Mode.COCKPIT or time.monotonic() > deadline:
+            raise ForgeError(f"Process {running.pid} still runs {found.root}. Quit it, then close again.")
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(running.pid, signal.SIGKILL)
+        time.sleep(0.05)
+    found.server.stop()

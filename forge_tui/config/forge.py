@@ -1,0 +1,157 @@
+"""What belongs to the user and not to one repository: the list of projects, and the `[forge]` table."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_tui.config.table import Table
+from forge_tui.errors import ConfigError, ForgeError, suggest
+from forge_tui.files import write_atomically
+from forge_tui.locks import locked
+from forge_tui.text import one_line
+
+FORMAT = 1
+LIEUTENANT = "lieutenant"
+MISSION = "mission.md"
+_NAME = re.compile(r"\w[\w.+-]{0,63}")
+
+
+@dataclass(frozen=True)
+class ForgeSettings:
+    max_agents: int
+    """Zero is no limit."""
+    lieutenant_agent: str
+    lieutenant_model: str
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    path: Path
+
+
+def forge_settings(user: Table) -> ForgeSettings:
+    table = user.table("forge")
+    table.only(("max_agents", "lieutenant_agent", "lieutenant_model"))
+    return ForgeSettings(
+        table.integer("max_agents"), table.word("lieutenant_agent"), table.word("lieutenant_model")
+    )
+
+
+def state_folder() -> Path:
+    """Not the config folder: people copy that between machines, and these paths are this machine's."""
+    given = Path(os.environ.get("XDG_STATE_HOME", ""))
+    return (given if given.is_absolute() else Path.home() / ".local" / "state") / "forge-tui"
+
+
+def lieutenant_home() -> Path:
+    return (state_folder() / LIEUTENANT).resolve()
+
+
+def list_file() -> Path:
+    return state_folder() / "projects.toml"
+
+
+def load_projects() -> list[Project]:
+    if not list_file().exists():
+        return []
+    with _repair_hint():
+        table = Table.read(list_file())
+        table.require("format")
+    table.format(FORMAT)
+    with _repair_hint():
+        table.only(("format", "projects"))
+        projects: list[Project] = []
+        for row in table.rows("projects"):
+            projects.append(_project(row, projects))
+        return projects
+
+
+def find_project(name: str) -> Project:
+    return _named(load_projects(), name)
+
+
+def enlist(project: Project) -> None:
+    with _editing() as projects:
+        require_new(project, projects)
+        projects.append(project)
+
+
+def forget(name: str) -> Project:
+    with _editing() as projects:
+        projects.remove(project := _named(projects, name))
+    return project
+
+
+def require_new(project: Project, listed: list[Project]) -> None:
+    if not _NAME.fullmatch(project.name):
+        raise ConfigError(
+            f'"{one_line(project.name, 80)}" is not a name for a project. Use up to 64 letters, digits, '
+            '"_", ".", "+" and "-", and begin with a letter or digit.'
+        )
+    if project.name == LIEUTENANT or project.path == lieutenant_home():
+        raise ConfigError(f'The name "{LIEUTENANT}" and its folder are the lieutenant\'s. Choose another.')
+    if not str(project.path).isprintable():
+        raise ConfigError(f"{str(project.path)!r} has a character that cannot be shown. Rename the folder.")
+    for other in listed:
+        if other.path == project.path:
+            raise ForgeError(f'{project.path} is listed already, as "{other.name}".')
+        if other.name == project.name:
+            raise ForgeError(f'"{other.name}" is the name of {other.path} already. Give another name.')
+
+
+def name_from(text: str) -> str:
+    """The nearest valid name to a folder's."""
+    return re.sub(r"[^\w.+-]+", "-", text).strip(".+-")[:64] or "project"
+
+
+def _named(projects: list[Project], name: str) -> Project:
+    known = {project.name: project for project in projects}
+    if name not in known:
+        raise ForgeError(f'There is no project "{one_line(name, 80)}". {suggest(name, known)}')
+    return known[name]
+
+
+def _project(row: Table, earlier: list[Project]) -> Project:
+    row.only(("name", "path"))
+    row.require("name", "path")
+    project = Project(row.word("name"), Path(row.text("path")))
+    if not project.path.is_absolute():
+        raise row.error("path", "a project's path must be absolute.")
+    try:
+        require_new(project, earlier)
+    except ForgeError as error:
+        raise row.error("name", str(error)) from None
+    return project
+
+
+def _spare() -> Path:
+    return list_file().with_suffix(".toml.bak")
+
+
+@contextlib.contextmanager
+def _repair_hint() -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        restore = f", copy {_spare()} over it" if _spare().exists() else ""
+        raise ConfigError(
+            f"{error}\nThe list of projects is damaged, and is left as it is. Mend it{restore}, "
+            "or delete it and add the projects again. No project is affected."
+        ) from None
+
+
+@contextlib.contextmanager
+def _editing() -> Iterator[list[Project]]:
+    import tomlkit
+
+    with locked(list_file().with_suffix(".lock")):
+        projects = load_projects()
+        yield projects
+        rows = [{"name": project.name, "path": str(project.path)} for project in projects]
+        text = tomlkit.dumps({"format": FORMAT, "projects": rows})
+        write_atomically(list_file(), text)
+        write_atomically(_spare(), text)
