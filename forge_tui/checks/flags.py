@@ -41,9 +41,8 @@ _SKIP = re.compile(
     r"|(?<![\w.])(?:xit|xtest|xdescribe|fit|fdescribe)\(['\"`]|\b(?:skip|todo|only): *(?:true|['\"])",
     re.MULTILINE,
 )
-_UNMEASURED = re.compile(
-    r"pragma:? *no *(?:cover|mutate)|(?:istanbul|[cv]8) ignore|node:coverage (?:dis|ign)"
-)
+_UNMEASURED = re.compile(r"pragma:? *no *cover|(?:istanbul|[cv]8) ignore|node:coverage (?:dis|ign)")
+_NO_MUTATE = re.compile(r"(?:^|#|//|/\*|pragma:?)\s*no ?mutate\b|@no-mutate\b")
 
 
 def flags(git: Git, base: str, commit: str, settings: Mapping[str, Table]) -> list[str]:
@@ -121,6 +120,19 @@ def _weakened(path: str, old: str, new: str) -> Iterator[str]:
             yield f"tests skipped in {path}: {count(added, 'new skip or only mark')}"
     elif (added := len(_UNMEASURED.findall(new)) - len(_UNMEASURED.findall(old))) > 0:
         yield f"code hidden from measurement in {path}: {count(added, 'new ignore comment')}"
+    exemptible = path.endswith(".feature") or is_source(path)
+    if exemptible and (added := (_exemptions(new) - _exemptions(old)).total()):
+        yield f"exempted from mutation in {path}: {count(added, 'new or moved `no mutate` marker')}"
+
+
+def _exemptions(text: str) -> Counter[tuple[str, ...]]:
+    """Each marker with the line that it covers, so that moving one to other code counts as new."""
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    return Counter(
+        tuple(lines[number : number + 1 + line.startswith(("#", "//", "/*", "@"))])
+        for number, line in enumerate(lines)
+        if _NO_MUTATE.search(line)
+    )
 
 
 def _settings(path: str, text: str) -> Any:
