@@ -46,3 +46,10 @@ class BaseApp(App[int], inherit_bindings=False):
 
         if not isinstance(self.screen, Help):
             self.push_screen(Help(offers(self.screen)))
+
+    async def action_command_palette(self) -> None:  # type: ignore[override]
+        from forge_tui.cockpit.dialogs.palette import palette
+        from forge_tui.cockpit.dialogs.picker import Picker
+
+        if not isinstance(self.screen, Picker):
+            await self.push_screen(palette(offers(self.screen)))

@@ -38,4 +38,29 @@ READER = Scope(
         Action("copy", "y", "copy", "Copy the text to the terminal's clipboard.", footer=True),
     ),
 )
-SCOPES = (EVERYWHERE, CONFIRM, PROMPT, READER)
+PICKER = Scope(
+    "picker",
+    "The palette, and any list to choose from",
+    (
+        Action("choose", "enter", "choose", "Choose the selected row. Typing narrows the list.", True),
+        Action("down", "down", "down", "Select the next row.", priority=True),
+        Action("up", "up", "up", "Select the previous row.", priority=True),
+        Action("cancel", "escape", "cancel", "Close the list.", footer=True),
+    ),
+)
+SCROLLBACK = Scope(
+    "history",
+    "A pane's history",
+    (
+        # With priority, so that keys typed straight after it go to the search.
+        Action("search", "slash", "search", "Search the history.", True, True),
+        Action("older", "n", "older match", "Go to the match before.", True),
+        Action("newer", "N", "newer match", "Go to the match after.", True),
+        Action("select", "v,space", "select lines", "Start or drop a selection of lines.", True),
+        Action(
+            "copy", "y,enter", "copy", "Copy the line or the selection to the terminal's clipboard.", True
+        ),
+        Action("back", "escape,q", "back", "Close the search, drop the selection, or go back.", True),
+    ),
+)
+SCOPES = (EVERYWHERE, CONFIRM, PROMPT, READER, PICKER, SCROLLBACK)

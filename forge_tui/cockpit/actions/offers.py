@@ -1,5 +1,6 @@
 """What the keys do on a screen at this instant."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,13 +25,24 @@ class Offer:
 
 def offers(screen: Screen[Any]) -> list[Offer]:
     """From the focused widget outwards."""
-    keys: dict[tuple[DOMNode, str | None], list[str]] = {}
-    for key, active in screen.active_bindings.items():
-        keys.setdefault((active.node, active.binding.id), []).append(key_label(key))
+    active = {(key, each.node, each.binding.id) for key, each in screen.active_bindings.items()}
     found = []
     for node in (screen.focused or screen).ancestors_with_self:
         for scope in getattr(node, "scopes", ()):
             for action in scope.actions:
-                shown = tuple(keys.get((node, scope.id_of(action)), ()))
-                found.append(Offer(node, scope, action, shown, node.why_not(action.name)))  # type: ignore[attr-defined]
+                keys = (
+                    key for key in _keys(screen, scope, action) if (key, node, scope.id_of(action)) in active
+                )
+                why_not = node.why_not(action.name)  # type: ignore[attr-defined]
+                found.append(Offer(node, scope, action, tuple(map(key_label, keys)), why_not))
     return found
+
+
+def key_of(screen: Screen[Any], scope: Scope, name: str) -> str:
+    """The key to name in a hint, after remapping."""
+    return key_label(_keys(screen, scope, next(row for row in scope.actions if row.name == name))[0])
+
+
+def _keys(screen: Screen[Any], scope: Scope, action: Action) -> list[str]:
+    remapped: Mapping[str, str] = getattr(screen.app, "keymap", {})
+    return remapped.get(scope.id_of(action), action.keys).split(",")

@@ -62,6 +62,9 @@ class Prompt(Dialog[str | None]):
             yield buttons((self._verb, "submit", "primary"), ("Cancel", "cancel", "default"))
         yield KeyFooter()
 
+    def on_mount(self) -> None:
+        self.set_focus(self._box)
+
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         self.action_submit()

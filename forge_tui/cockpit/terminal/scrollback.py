@@ -1,38 +1,29 @@
 """A screen for reading, searching and copying what a pane has shown."""
 
 import asyncio
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.screen import ModalScreen
-from textual.widgets import Footer, Input, Label
+from textual.widgets import Input, Label
 
+from forge_tui.cockpit.actions.common import SCROLLBACK
+from forge_tui.cockpit.base import Dialog, KeyFooter
 from forge_tui.cockpit.terminal.history import History
 from forge_tui.cockpit.terminal.hub import PaneHub
 from forge_tui.text import count, one_line
 from forge_tui.tmux.client import TmuxError
 
 
-class Scrollback(ModalScreen[None]):
+class Scrollback(Dialog[None]):
     """`app.push_screen(Scrollback(role, hub))` shows the history as of now. The agent is not disturbed."""
 
     DEFAULT_CSS = """
-    Scrollback { background: $background; }
+    Scrollback { background: $background; align: left top; }
     Scrollback > Label { width: 1fr; height: 1; padding: 0 1; background: $panel; text-style: bold; }
     Scrollback > History { height: 1fr; }
     Scrollback > Input { display: none; }
     """
     AUTO_FOCUS = "History"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        # With priority, so that keys typed straight after it go to the search.
-        Binding("slash", "search", "search", id="scrollback.search", priority=True),
-        Binding("n", "find(-1)", "older match", id="scrollback.older"),
-        Binding("N", "find(1)", "newer match", id="scrollback.newer"),
-        Binding("v,space", "select", "select lines", id="scrollback.select"),
-        Binding("y,enter", "copy", "copy", id="scrollback.copy"),
-        Binding("escape,q", "back", "back", id="scrollback.back"),
-    ]
+    SCOPE = SCROLLBACK
 
     def __init__(self, role: str, hub: PaneHub) -> None:
         super().__init__()
@@ -42,7 +33,7 @@ class Scrollback(ModalScreen[None]):
         self._search = Input(placeholder="Search", compact=True)
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._history, self._search, Footer(show_command_palette=False))
+        yield from (self._heading, self._history, self._search, KeyFooter())
 
     def on_mount(self) -> None:
         self._say("loading")
@@ -56,9 +47,15 @@ class Scrollback(ModalScreen[None]):
         event.stop()
         self._close_search()
         self._history.search(event.value)
-        self.action_find(-1, here=True)
+        self._find(-1, here=True)
 
-    def action_find(self, step: int, here: bool = False) -> None:
+    def action_older(self) -> None:
+        self._find(-1)
+
+    def action_newer(self) -> None:
+        self._find(1)
+
+    def _find(self, step: int, here: bool = False) -> None:
         words = self._search.value
         if found := self._history.find(step, here=here):
             self._say(f'"{words}": match {found[0]} of {found[1]}')

@@ -1,0 +1,101 @@
+"""The cockpit: the way in, the terminal's title, themes, and the way out."""
+
+from collections.abc import Mapping
+from enum import Enum
+from functools import partial
+
+from forge_tui.cockpit import themes
+from forge_tui.cockpit.base_app import BaseApp
+from forge_tui.cockpit.dialogs import Choice, Picker
+from forge_tui.cockpit.glyphs import line
+from forge_tui.cockpit.home.leaving import Leaving, Parting
+from forge_tui.cockpit.home.screen import HomeScreen
+from forge_tui.cockpit.terminal import PaneHub
+from forge_tui.daemon.host import Host
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.text import one_line
+
+
+class Threshold(Enum):
+    """What the operator must get through before anything starts."""
+
+    SET_UP = "set-up"
+    TRUST = "trust"
+
+
+class Cockpit(BaseApp):
+    """After it has run, the caller closes `hub`, and `host` if `home` was reached."""
+
+    TITLE = "forge-tui"
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        host: Host,
+        *,
+        demo: bool = False,
+        keymap: Mapping[str, str] | None = None,
+        threshold: Threshold | None = None,
+    ) -> None:
+        super().__init__()
+        self.workspace, self.host, self.demo, self.keymap = workspace, host, demo, keymap or {}
+        self.hub: PaneHub | None = None
+        self.home: HomeScreen | None = None
+        self.parting = Parting.STOP if demo else Parting.LEAVE
+        self._threshold = threshold
+
+    def on_mount(self) -> None:
+        self.set_keymap(self.keymap)
+        self._report(self.themes)
+        self.run_worker(self._watch_themes(), group="watch")
+        if self._threshold:
+            from forge_tui.cockpit.first_run import SetupScreen, TrustScreen
+
+            screen = SetupScreen if self._threshold is Threshold.SET_UP else TrustScreen
+            self.push_screen(screen(self.workspace), self._enter)
+        else:
+            self._enter(True)
+
+    def watch_title(self, title: str) -> None:
+        if self._driver:
+            self._driver.write(f"\x1b]2;{one_line(title, 120)}\x07")
+
+    async def action_quit(self) -> None:
+        picture = self.home and self.home.picture
+        if self.demo or not self.home or (picture and picture.overview.stopped):
+            self.exit()
+        elif not any(isinstance(screen, Leaving) for screen in self.screen_stack):
+            self.push_screen(Leaving(), self._part)
+
+    async def action_choose_theme(self) -> None:
+        def use(name: str) -> None:
+            self.theme = name
+            self.notify(f'To keep it, put theme = "{name}" in your config.toml.')
+
+        await self.push_screen(
+            Picker("Theme", [Choice(line(n), partial(use, n)) for n in self.themes.by_name])
+        )
+
+    def _enter(self, admitted: bool | None) -> None:
+        if not admitted:
+            self.exit()
+            return
+        self.host.open()
+        self.hub = PaneHub(self.workspace.server)
+        self.home = HomeScreen(self.workspace, self.hub, self.host, demo=self.demo)
+        self.home.first_task = self._threshold is Threshold.SET_UP
+        self.push_screen(self.home)
+
+    def _part(self, parting: Parting | None) -> None:
+        if parting:
+            self.parting = parting
+            self.exit()
+
+    async def _watch_themes(self) -> None:
+        async for self.themes in themes.watch():
+            self.themes.apply(self)
+            self._report(self.themes)
+
+    def _report(self, found: themes.Themes) -> None:
+        for problem in found.problems:
+            self.notify(problem, severity="error", timeout=15)

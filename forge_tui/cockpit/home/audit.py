@@ -1,0 +1,214 @@
+"""The audit log. It holds a few pages around the cursor, so its length costs nothing."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from textual.content import Content
+
+from forge_tui.cockpit.actions.home import AUDIT
+from forge_tui.cockpit.actions.offers import key_of
+from forge_tui.cockpit.dialogs import Choice, Picker, Prompt, Reader
+from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, NEEDS_YOU, line
+from forge_tui.cockpit.home.cells import fit, joined
+from forge_tui.cockpit.home.panel import Panel
+from forge_tui.cockpit.home.picture import Picture
+from forge_tui.store.audit import EVERYTHING, Event
+
+PAGE = 200
+_MOST, _NEAR = 3 * PAGE, PAGE // 4
+_TONES = (
+    (FAILED, ("failed", "error", "refused", "alert", "exited", "killed", "rejected")),
+    (NEEDS_YOU, ("gate_opened", "override", "returned", "paused", "waiting")),
+    (DONE, ("passed", "approved", "done", "merged", "resolved")),
+)
+
+
+class AuditLog(Panel[Event]):
+    SCOPE = AUDIT
+    only, following = EVERYTHING, True
+    _read_to = -1
+    """Every matching event from the first item up to this one is among the items."""
+    _at_start = _busy = _placing = False
+
+    def read(self, picture: Picture) -> None:
+        if self._read_to < 0 and not self._busy:
+            self._jump(to_end=True)
+        self._page_in()
+
+    def identity(self, item: Event) -> int:
+        return item.seq
+
+    def empty(self) -> str:
+        if self.only == EVERYTHING:
+            return "Nothing has happened yet."
+        return f"No event matches. Press {key_of(self.screen, AUDIT, 'clear')} to show all."
+
+    @property
+    def status(self) -> str:
+        given = {
+            "role": self.only.role,
+            "task": self.only.task,
+            "kind": self.only.kind,
+            "search": self.only.search,
+        }
+        filters = (f"{name}: {value}" for name, value in given.items() if value)
+        return " · ".join((*filters, "following" if self.following else "paused"))
+
+    def draw(self, item: Event, width: int, picture: Picture) -> list[Content]:
+        tone = next((colour for colour, ends in _TONES if item.kind.endswith(ends)), "")
+        wide = width >= 76
+        when = datetime.fromisoformat(item.time).astimezone()
+        today = when.date() == datetime.fromtimestamp(picture.now).date()
+        return [
+            joined(
+                line(when.strftime("%H:%M:%S" if today else "%b%d %Hh"), IDLE),
+                fit(item.actor, 10, IDLE if item.actor.startswith("(") else "$secondary") if wide else None,
+                fit(item.kind, 14, tone) if wide else line(item.kind, tone or "$secondary"),
+                line(item.task or "", "bold"),
+                line(item.commit[:8], IDLE) if item.commit and width >= 110 else None,
+                item.text[: 2 * width],
+            )
+        ]
+
+    def why_not(self, action: str) -> str | None:
+        if action == "clear" and self.only == EVERYTHING:
+            return "Every event is shown already."
+        return "There is no event." if action == "open" and not self.items else None
+
+    def select(self, index: int) -> None:
+        self.following = self.following and index >= len(self.items) - 1
+        super().select(index)
+        self._page_in()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if not self._placing:
+            self._page_in()
+
+    def on_mouse_scroll_up(self) -> None:
+        self.following = False
+        self.post_message(self.Moved())
+
+    def action_first(self) -> None:
+        self._jump(to_end=False)
+
+    def action_last(self) -> None:
+        self._jump(to_end=True)
+
+    def action_follow(self) -> None:
+        if self.following:
+            self.following = False
+            self.post_message(self.Moved())
+        else:
+            self._jump(to_end=True)
+
+    def action_open(self) -> None:
+        event = self.items[self.index]
+        fields = {"time": event.time, "actor": event.actor, "role": event.role, "task": event.task}
+        fields |= {"commit": event.commit, "hash": event.hash}
+        fields |= {
+            k: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for k, v in event.data.items()
+        }
+        table = "\n".join(f"{name:<11} {value}" for name, value in fields.items() if value)
+        self.app.push_screen(Reader(f"Event {event.seq} · {event.kind}", f"{event.text}\n\n{table}".strip()))
+
+    async def action_search(self) -> None:
+        prompt = Prompt("Search the log", text=self.only.search or "", verb="Search")
+        await self.app.push_screen(
+            prompt, lambda text: None if text is None else self._narrow(search=text.strip() or None)
+        )
+
+    def action_filter(self) -> None:
+        def offer(kinds: list[str]) -> None:
+            view = self.picture.overview if self.picture else None
+            roles = [role.seat.name for role in view.roles] if view else []
+            names = dict.fromkeys(each.task.name for each in reversed(view.tasks)) if view else ()
+            choices = [
+                Choice(joined(line(field, IDLE), value), partial(self._narrow, **{field: value}))
+                for field, values in (("role", [*roles, "(operator)"]), ("task", names), ("kind", kinds))
+                for value in values
+            ]
+            self.app.push_screen(Picker("Show only", choices))
+
+        sql = "SELECT DISTINCT kind FROM audit ORDER BY kind"
+        self.work(lambda: [kind for (kind,) in self.workspace.store.execute(sql)], offer)
+
+    def action_clear(self) -> None:
+        self.only = EVERYTHING
+        self._jump(to_end=True)
+
+    def _narrow(self, **field: str | None) -> None:
+        self.only = replace(self.only, **field)  # type: ignore[arg-type]
+        self._jump(to_end=True)
+
+    def _jump(self, *, to_end: bool) -> None:
+        audit, only = self.workspace.store.audit, self.only
+        self.following, self._busy = to_end, True
+
+        def fetch() -> tuple[int, list[Event]]:
+            length = audit.length()
+            return length, audit.before(length + 1, only, PAGE) if to_end else audit.after(0, only, PAGE)
+
+        def arrive(found: tuple[int, list[Event]]) -> None:
+            length, events = found
+            self._at_start = not to_end or len(events) < PAGE
+            self._place(events, length if to_end or len(events) < PAGE else events[-1].seq)
+            Panel.select(self, len(events) - 1 if to_end else 0)
+            self._page_in()
+
+        self.work(fetch, arrive, self._failed, latest="page")
+
+    def _page_in(self) -> None:
+        if self._busy or self.picture is None or self._read_to < 0:
+            return
+        audit, only, top, length = (
+            self.workspace.store.audit,
+            self.only,
+            self.scroll_offset.y,
+            self.picture.overview.events,
+        )
+        if length > self._read_to and (self.following or top + self.size.height + _NEAR > len(self.items)):
+            self._busy, after = True, self._read_to
+            self.work(
+                lambda: audit.after(after, only, PAGE),
+                partial(self._append, length),
+                self._failed,
+                latest="page",
+            )
+        elif self.items and not (self._at_start or self.following) and top < _NEAR:
+            self._busy, before = True, self.items[0].seq
+            self.work(lambda: audit.before(before, only, PAGE), self._prepend, self._failed, latest="page")
+
+    def _append(self, length: int, events: list[Event]) -> None:
+        if self.following and len(events) == PAGE:
+            self._jump(to_end=True)
+            return
+        newest, both = events[-1].seq if events else 0, [*self.items, *events]
+        self._at_start = self._at_start and len(both) <= _MOST
+        self._place(both[-_MOST:], newest if len(events) == PAGE else max(length, newest))
+        self._page_in()
+
+    def _prepend(self, events: list[Event]) -> None:
+        both, self._at_start = [*events, *self.items], len(events) < PAGE
+        self._place(both[:_MOST], self._read_to if len(both) <= _MOST else both[_MOST - 1].seq)
+        self._page_in()
+
+    def _place(self, events: list[Event], read_to: int) -> None:
+        """Change the pages under the viewport without moving what it shows."""
+        top = self.items[min(self.scroll_offset.y, len(self.items) - 1)].seq if self.items else 0
+        self._placing, self._busy, self._read_to = True, False, max(read_to, 0)
+        self.fill(events)
+        if self.following:
+            Panel.select(self, len(events) - 1)
+        else:
+            self.scroll_to(
+                y=sum(each.seq < top for each in events), animate=False, immediate=True, force=True
+            )
+        self._placing = False
+        self.post_message(self.Moved())
+
+    def _failed(self, problem: str) -> None:
+        self._busy, self._read_to = False, -1
+        self.fail(problem)

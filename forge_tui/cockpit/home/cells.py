@@ -1,0 +1,25 @@
+"""Laying text out in terminal cells."""
+
+from textual.content import Content
+
+from forge_tui.cockpit.glyphs import line
+
+
+def fit(text: Content | str, width: int, style: str = "") -> Content:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    content = line(text[: 4 * width + 200], style) if isinstance(text, str) else text
+    return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
+
+
+def right(text: str, width: int, style: str = "") -> Content:
+    return Content.styled(text.rjust(width), style)
+
+
+def spread(left: Content, end: Content, width: int) -> Content:
+    """One at each edge. The left one gives way."""
+    return Content.assemble(fit(left, width - end.cell_length - 1), " ", end)
+
+
+def joined(*parts: Content | str | None, by: str = " ") -> Content:
+    """The parts that are not empty. A string is anyone's text."""
+    return Content(by).join(line(part) if isinstance(part, str) else part for part in parts if part)

@@ -1,0 +1,133 @@
+"""Checks that are running, and the latest result of each check of each task."""
+
+from dataclasses import dataclass
+
+from textual.content import Content
+
+from forge_tui.clock import span
+from forge_tui.cockpit import glyphs
+from forge_tui.cockpit.actions.home import CHECKS
+from forge_tui.cockpit.dialogs import Prompt
+from forge_tui.cockpit.glyphs import IDLE, NEEDS_YOU, line
+from forge_tui.cockpit.home.cells import fit, joined, right
+from forge_tui.cockpit.home.panel import Panel
+from forge_tui.cockpit.home.picture import Picture
+from forge_tui.commands import checks
+from forge_tui.commands.overview import TaskView
+from forge_tui.pipeline import rules
+from forge_tui.pipeline.task import Phase, Task, TaskState
+from forge_tui.store.rows import Measurement
+
+_RECENT = 400
+
+
+@dataclass(frozen=True)
+class Line:
+    view: TaskView
+    found: Measurement | None
+    """None for the progress of checks that are running."""
+
+    @property
+    def task(self) -> Task:
+        return self.view.task
+
+    @property
+    def overridden(self) -> bool:
+        result = self.found.result if self.found else None
+        return bool(result and result.blocks and not rules.blocking(self.task, [result]))
+
+
+class CheckList(Panel[Line]):
+    SCOPE = CHECKS
+
+    def read(self, picture: Picture) -> None:
+        measurements = self.workspace.store.measurements
+
+        def arrive(found: list[Measurement]) -> None:
+            views = {view.task.id: view for view in picture.overview.tasks}
+            latest = {(each.task, each.result.name): each for each in reversed(found) if each.task in views}
+            lines = [Line(view, None) for view in views.values() if _running(view)]
+            lines += [Line(views[each.task], each) for each in latest.values()]
+            self.fill(sorted(lines, key=lambda each: (bool(each.found), not each.task.live, -each.task.id)))
+
+        self.work(
+            lambda: measurements.find(order="id DESC", limit=_RECENT), arrive, self.fail, latest="checks"
+        )
+
+    def identity(self, item: Line) -> tuple[int, str | None]:
+        return item.task.id, item.found.result.name if item.found else None
+
+    def empty(self) -> str:
+        return "No check has run yet. They run when a role hands a task on."
+
+    def heading(self, width: int) -> Content:
+        more = f"{'commit':<9}{'took':>5} {'age':>4} " if width >= 76 else ""
+        return Content(f"{'status':<10}{'task':<{_names(width) + 1}}{'check':<9}{more}result")
+
+    def draw(self, item: Line, width: int, picture: Picture) -> list[Content]:
+        task = fit(item.task.name, _names(width), "bold" if item.task.live else IDLE)
+        if (found := item.found) is None:
+            return [joined(glyphs.TASK[TaskState.CHECKING]("running"), task, item.view.why or "starting")]
+        result = found.result
+        took, age = right(span(result.seconds), 5), right(span(picture.now - found.time), 4)
+        return [
+            joined(
+                fit(glyphs.CHECK[result.status](result.status), 9),
+                task,
+                fit(result.name, 8),
+                joined(found.commit[:8], took, age).stylize(IDLE) if width >= 76 else None,
+                line("overridden:", NEEDS_YOU) if item.overridden else None,
+                line("the base too:", NEEDS_YOU) if result.preexisting else None,
+                result.summary[: 2 * width],
+            )
+        ]
+
+    def why_not(self, action: str) -> str | None:
+        if action not in (row.name for row in CHECKS.actions):
+            return None
+        if (item := self.selected) is None:
+            return "No check has run yet."
+        if item.found is None:
+            return "It is still running."
+        if action != "open" and not item.task.live:
+            return f"The task has ended: it is {item.task.phase}."
+        if action == "override" and (item.overridden or not item.found.result.blocks):
+            return "This check does not block the task."
+        return None
+
+    def action_open(self) -> None:
+        from forge_tui.cockpit.home.check_log import CheckLog
+
+        if (item := self.items[self.index]).found:
+            self.app.push_screen(CheckLog(item.task.name, item.found.result))
+
+    def action_rerun(self) -> None:
+        task, name = self._chosen
+        self.command(lambda: checks.rerun(self.workspace, task, name), f"Running {name} again.")
+
+    async def action_override(self) -> None:
+        task, name = self._chosen
+
+        def override(reason: str) -> str:
+            checks.override(self.workspace, task, name, reason)
+            return f'Let {name} through for "{task}".'
+
+        hint = "Why may this commit pass? The reason goes into the audit log and the task's evidence."
+        await self.app.push_screen(
+            Prompt(f"Override {name} for {task}", hint, verb="Override", submit=override)
+        )
+
+    @property
+    def _chosen(self) -> tuple[str, str]:
+        item = self.items[self.index]
+        return item.task.name, item.found.result.name if item.found else ""
+
+
+def _running(view: TaskView) -> bool:
+    """An action checks too: a merge, before it lands."""
+    busy = view.state is TaskState.CHECKING or (view.task.phase is Phase.ACTING and bool(view.why))
+    return busy and view.state is not TaskState.WAITING and view.task.leader is None
+
+
+def _names(width: int) -> int:
+    return max(8, min(20, width // 6))

@@ -1,0 +1,163 @@
+"""Where the home screen's parts lie, and the keys that move between them."""
+
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+
+from forge_tui.cockpit.base import KeyFooter, Page
+from forge_tui.cockpit.home.banner import Banner
+from forge_tui.cockpit.home.dock import Dock
+from forge_tui.cockpit.home.header import Header
+from forge_tui.cockpit.home.needs import NeedsList
+from forge_tui.cockpit.home.panel import Panel
+from forge_tui.cockpit.home.panes import Panes, Tile
+from forge_tui.cockpit.home.roles import RoleList
+from forge_tui.cockpit.home.tasks import TaskList
+from forge_tui.cockpit.terminal import PaneHub
+from forge_tui.daemon.workspace import Workspace
+
+
+class Layout(Page[None]):
+    DEFAULT_CSS = """
+    Layout {
+        overflow: hidden;
+        #side { width: 26%; min-width: 32; max-width: 48; }
+        #side > Panel, Dock {
+            border: round $panel-lighten-2; border-title-color: $foreground; border-subtitle-color: $idle;
+        }
+        #side > NeedsList.-calling { border: round $needs-you; border-title-color: $needs-you; }
+        #side > Panel:focus, #side > NeedsList.-calling:focus, Dock:focus-within {
+            border: heavy $primary; border-title-style: bold;
+        }
+        RoleList { height: auto; max-height: 42%; }
+        NeedsList { height: auto; max-height: 36%; }
+        TaskList, Panes { height: 1fr; }
+        Dock { height: 34%; min-height: 8; }
+        #side.-zoomed, #side.-zoomed > Panel, #main.-zoomed > Dock {
+            width: 1fr; max-width: 100%; height: 1fr; max-height: 100%;
+        }
+    }
+    """
+    AUTO_FOCUS = "RoleList"
+
+    def __init__(self, workspace: Workspace, hub: PaneHub, *, demo: bool) -> None:
+        super().__init__(workspace)
+        self.header, self.halt, self.absence = Header(demo=demo), Banner(classes="-halt"), Banner()
+        self.roles, self.needs, self.tasks = RoleList(workspace), NeedsList(workspace), TaskList(workspace)
+        self.panes, self.dock = Panes(hub), Dock(workspace)
+        self._side = Vertical(self.roles, self.needs, self.tasks, id="side")
+        self._main = Vertical(self.panes, self.dock, id="main")
+        self.zoomed: Widget | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.header, self.halt, self.absence, Horizontal(self._side, self._main), KeyFooter())
+
+    def go_to(self, panel: Panel[Any]) -> None:
+        """Focus a panel. A zoom follows the focus."""
+        if self.zoomed:
+            self._zoom(
+                self.panes if panel is self.roles else self.dock if panel.parent is self.dock else panel
+            )
+        self.set_focus(self.panes if self.panes.zoomed else panel)
+
+    def follow_selection(self) -> None:
+        self.panes.select(self.roles.selected.seat.name if self.roles.selected else None)
+        self.refresh_bindings()
+
+    def on_panel_moved(self) -> None:
+        self.follow_selection()
+
+    def on_tile_clicked(self, event: Tile.Clicked) -> None:
+        """The first click selects a pane, and the next gives it the keyboard."""
+        again = self.roles.selected and self.roles.selected.seat.name == event.role
+        self.roles.select_named(event.role)
+        self.go_to(self.roles)
+        if again and not self.roles.why_not("open"):
+            self.action_type_in_pane()
+
+    def action_type_in_pane(self) -> None:
+        self.follow_selection()
+        if tile := self.panes.tile:
+            tile.view.typing = True
+
+    def action_select(self, number: int) -> None:
+        if number > len(self.roles.items):
+            self.app.notify(f"There is no role {number}.", severity="warning")
+            return
+        self.roles.select(number - 1)
+        self.follow_selection()
+        self.go_to(self.roles)
+
+    def action_zoom(self) -> None:
+        panel = self._focused_panel
+        if self.zoomed:
+            self._zoom(None)
+        else:
+            self.zoomed = panel
+        self.go_to(panel)
+
+    def action_layout(self) -> None:
+        self.panes.grid = not self.panes.grid
+        self.panes.fit_tiles()
+
+    def action_escape(self) -> None:
+        if self.zoomed:
+            self.action_zoom()
+        elif self.absence.words:
+            self.absence.say("")
+        else:
+            self.go_to(self.roles)
+
+    def action_tab(self, name: str) -> None:
+        self.dock.switch(name)
+        self.go_to(self.dock.panel)
+
+    def action_log(self) -> None:
+        self.action_tab("Audit")
+
+    def action_mail(self) -> None:
+        self.action_tab("Mail")
+
+    def action_board(self) -> None:
+        self.action_tab("Board")
+
+    def action_checks(self) -> None:
+        self.action_tab("Checks")
+
+    def action_cost(self) -> None:
+        self.action_tab("Cost")
+
+    def action_needs(self) -> None:
+        self.go_to(self.needs)
+
+    def action_next_tab(self) -> None:
+        self.action_tab(self.dock.beside(1))
+
+    def action_previous_tab(self) -> None:
+        self.action_tab(self.dock.beside(-1))
+
+    def action_next_panel(self, step: int = 1) -> None:
+        ring = self._ring
+        self.go_to(ring[(ring.index(self._focused_panel) + step) % len(ring)])
+
+    def action_previous_panel(self) -> None:
+        self.action_next_panel(-1)
+
+    @property
+    def _ring(self) -> list[Panel[Any]]:
+        return [self.roles, self.needs, self.tasks, self.dock.panel]
+
+    @property
+    def _focused_panel(self) -> Panel[Any]:
+        return next((panel for panel in self._ring if panel is self.focused), self.roles)
+
+    def _zoom(self, part: Widget | None) -> None:
+        self.zoomed, self.panes.zoomed = part, part is self.panes
+        for column in (self._side, self._main):
+            column.display = part is None or part.parent is column
+            column.set_class(part is not None, "-zoomed")
+            for child in column.children:
+                child.display = part in (None, child)
+        self.panes.fit_tiles()

@@ -1,0 +1,44 @@
+"""The question on quitting."""
+
+from enum import Enum
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from forge_tui.cockpit.actions.home import LEAVING
+from forge_tui.cockpit.base import Dialog, KeyFooter
+from forge_tui.cockpit.dialogs.buttons import buttons
+
+
+class Parting(Enum):
+    LEAVE = "leave"
+    STOP = "stop"
+
+
+class Leaving(Dialog[Parting | None]):
+    SCOPE = LEAVING
+    DEFAULT_CSS = "Leaving .dialog { width: 66; }"
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as box:
+            box.border_title = "Quit: leave the swarm running?"
+            yield Static(
+                "[b]Leave it running:[/] the roles carry on, and gates wait for you.\n"
+                "[b]Stop it:[/] every role ends. Work, mail and gates are kept."
+            )
+            yield buttons(
+                ("Leave it running", "leave", "primary"),
+                ("Stop it", "stop", "warning"),
+                ("Stay", "cancel", "default"),
+            )
+        yield KeyFooter()
+
+    def action_leave(self) -> None:
+        self.dismiss(Parting.LEAVE)
+
+    def action_stop(self) -> None:
+        self.dismiss(Parting.STOP)
+
+    def action_cancel(self) -> None:
+        self.dismiss(None)

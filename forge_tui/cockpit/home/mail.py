@@ -1,0 +1,112 @@
+"""Every role's queues, with failed mail first."""
+
+from functools import partial
+
+from textual.content import Content
+
+from forge_tui.clock import span
+from forge_tui.cockpit.actions.home import MAIL
+from forge_tui.cockpit.dialogs import Choice, Confirm, Picker, Reader
+from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, NEEDS_YOU, WORKING, Mark, line
+from forge_tui.cockpit.home.cells import fit, joined, right
+from forge_tui.cockpit.home.panel import Panel
+from forge_tui.cockpit.home.picture import Picture
+from forge_tui.commands import mail
+from forge_tui.pipeline.letter import Box, Mail
+
+_BOXES = {
+    Box.FAILED: (Mark("✗", FAILED), "failed"),
+    Box.IN_PROCESS: (Mark("●", WORKING), "taken"),
+    Box.NEW: (Mark("◌", NEEDS_YOU), "new"),
+    Box.SENT: (Mark("→", IDLE), "sent"),
+    Box.COMPLETED: (Mark("✓", DONE), "done"),
+}
+
+
+class MailList(Panel[Mail]):
+    SCOPE = MAIL
+    wanted: int | None = None
+    """Mail to put the cursor on, once it is listed."""
+
+    def read(self, picture: Picture) -> None:
+        self.work(lambda: mail.listing(self.workspace), self._arrived, self.fail, latest="mail")
+
+    def identity(self, item: Mail) -> int:
+        return item.id
+
+    def empty(self) -> str:
+        return "No mail yet. A task's text and every handoff will be listed here."
+
+    def heading(self, width: int) -> Content:
+        sender = f"{'from':<11}pr " if width >= 76 else ""
+        return Content(f"{'box':<9}{'role':<11}{sender} age subject")
+
+    def draw(self, item: Mail, width: int, picture: Picture) -> list[Content]:
+        mark, box = _BOXES[item.box]
+        words = item.reason or item.message or item.body
+        return [
+            joined(
+                fit(mark(box), 8),
+                fit(item.role, 10),
+                joined(fit(item.sender, 10, IDLE), line(f"{item.priority:02}", IDLE))
+                if width >= 76
+                else None,
+                right(span(picture.now - item.created), 4, IDLE),
+                line(item.task_name or "", "bold"),
+                line(words[: 2 * width], FAILED if item.box is Box.FAILED else ""),
+            )
+        ]
+
+    def why_not(self, action: str) -> str | None:
+        if action not in (row.name for row in MAIL.actions):
+            return None
+        if (item := self.selected) is None:
+            return "There is no mail."
+        if action == "open" or (item.box is Box.FAILED and action != "reroute"):
+            return None
+        if action == "retry":
+            return "Only failed mail is retried."
+        if item.box is not Box.NEW:
+            return "This mail is not waiting."
+        return "This mail carries a task. Cancel the task instead." if item.task else None
+
+    def action_open(self) -> None:
+        item = self.items[self.index]
+        fields = {"from": item.sender, "in": f"{item.role}'s {item.box}", "to": ", ".join(item.to)}
+        fields |= {
+            "task": item.task_name or "",
+            "commit": item.commit or "",
+            "priority": f"{item.priority:02}",
+        }
+        head = "\n".join(f"{name:<9} {value}" for name, value in fields.items() if value)
+        self.work(
+            lambda: mail.content(self.workspace, item),
+            lambda text: self.app.push_screen(Reader(f"Mail {item.id} · {item.type}", f"{head}\n\n{text}")),
+        )
+
+    def action_retry(self) -> None:
+        item = self.items[self.index]
+        self.command(lambda: mail.retry(self.workspace, item.id), f"It is back in {item.role}'s outbox.")
+
+    def action_drop(self) -> None:
+        item = self.items[self.index]
+        drop = partial(self.command, lambda: mail.drop(self.workspace, item.id), f"Dropped mail {item.id}.")
+        kept = "Its file stays in failed/." if item.box is Box.FAILED else f"{item.role} will never read it."
+        self.app.push_screen(Confirm(f"Drop mail {item.id}?", kept, "Drop", drop))
+
+    async def action_reroute(self) -> None:
+        item = self.items[self.index]
+
+        def send(role: str) -> None:
+            self.command(lambda: mail.reroute(self.workspace, item.id, role), f"Sent on to {role}.")
+
+        roles = [each.seat.name for each in self.picture.overview.roles] if self.picture else []
+        choices = [Choice(line(role), partial(send, role)) for role in roles if role != item.role]
+        await self.app.push_screen(Picker(f"Send mail {item.id} to", choices))
+
+    def _arrived(self, found: list[Mail]) -> None:
+        self.fill(found)
+        for index, item in enumerate(found):
+            if item.id == self.wanted:
+                self.select(index)
+        self.wanted = None

@@ -1,0 +1,207 @@
+"""The home screen: it keeps its parts up to date, and opens what they point at."""
+
+import threading
+from functools import partial
+
+from forge_tui.cockpit.actions.home import HOME, ROLE
+from forge_tui.cockpit.actions.offers import key_of
+from forge_tui.cockpit.home import absence, doors, needs
+from forge_tui.cockpit.home.header import halt_of
+from forge_tui.cockpit.home.layout import Layout
+from forge_tui.cockpit.home.mood import mood_of
+from forge_tui.cockpit.home.needs import NeedsList
+from forge_tui.cockpit.home.picture import Camera, Picture
+from forge_tui.cockpit.home.role_keys import RoleKeys
+from forge_tui.cockpit.terminal import PaneHub, PaneView
+from forge_tui.commands import roles, swarm
+from forge_tui.commands.overview import GateView
+from forge_tui.daemon.desk.intake import FAILED_MAIL
+from forge_tui.daemon.host import Host
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.notify import ALERT, take_bells
+
+_TICK, _MARK_SEEN = 5.0, 30.0
+_TRUST = "forge-tui trust"
+"""Every error about untrusted commands names this command."""
+
+
+class HomeScreen(RoleKeys, Layout):
+    SCOPE = HOME
+    first_task = False
+    """Set-up has just ended, so the new-task dialog opens by itself."""
+
+    def __init__(self, workspace: Workspace, hub: PaneHub, host: Host, *, demo: bool = False) -> None:
+        super().__init__(workspace, hub, demo=demo)
+        self.picture: Picture | None = None
+        self._host, self._camera = host, Camera(workspace)
+        self._reading = self._outdated = False
+        self._typing_in: str | None = None
+        self._recording = threading.Lock()
+
+    def on_mount(self) -> None:
+        self.work(lambda: absence.summary(self.workspace.store), self._welcome)
+        self.run_worker(self._watch(), group="watch")
+        self.set_interval(_TICK, self.look)
+        self.set_interval(_MARK_SEEN, partial(self.work, lambda: absence.mark_seen(self.workspace.store)))
+
+    def look(self) -> None:
+        """Take a new picture. Calls that come meanwhile fold into one more."""
+        self._outdated = self._reading
+        if not self._reading:
+            self._reading = True
+            self.work(
+                lambda: (self._camera.take(), bool(take_bells(self.workspace.store))), self._show, self._fail
+            )
+
+    def on_outdated(self) -> None:
+        self.look()
+
+    def on_screen_resume(self) -> None:
+        self.look()
+
+    def why_not(self, action: str) -> str | None:
+        if self.picture is None:
+            waits = action in ("start", "approve", "reject", "pause") or action in (
+                row.name for row in ROLE.actions
+            )
+            return "Still loading." if waits else None
+        stopped = self.picture.overview.stopped
+        if action in ("approve", "reject") and not self.needs.gate:
+            return "No gate is waiting."
+        if action == "start" and not stopped:
+            return "The swarm is not stopped."
+        if action == "restart" and stopped:
+            return f"The swarm is stopped. Press {key_of(self, HOME, 'start')} to start it."
+        return self.why_not_for_role(action) if action in (row.name for row in ROLE.actions) else None
+
+    async def action_new_task(self) -> None:
+        from forge_tui.cockpit.home.new_task import NewTask
+
+        picture = self.picture
+        pack = picture.settings.pack.name if picture and picture.settings else "the project's"
+        live = [view.task.name for view in picture.overview.tasks if view.task.live] if picture else []
+        await self.app.push_screen(NewTask(self.workspace, pack, live))
+
+    def action_approve(self, *, rejecting: bool = False) -> None:
+        if view := self.needs.gate:
+            doors.gate(self.app, self.workspace, view.gate.id, rejecting=rejecting)
+
+    def action_reject(self) -> None:
+        self.action_approve(rejecting=True)
+
+    def action_pause(self) -> None:
+        pausing = not (self.picture and self.picture.overview.paused)
+        self.command(partial(swarm.pause, self.workspace, pausing))
+
+    def action_start(self) -> None:
+        self.command(self._host.start_swarm, "Starting the swarm.")
+
+    def action_packs(self) -> None:
+        doors.packs(self.app, self.workspace)
+
+    def action_memory(self) -> None:
+        doors.memory(self.app, self.workspace)
+
+    def action_notices(self) -> None:
+        doors.notices(self.app, self.workspace)
+
+    def action_trust(self) -> None:
+        doors.trust(self.app, self.workspace)
+
+    async def action_theme(self) -> None:
+        await self.app.run_action("choose_theme")
+
+    def on_needs_list_opened(self, event: NeedsList.Opened) -> None:
+        need, views = event.need, self.picture.overview.tasks if self.picture else ()
+        if isinstance(need, GateView):
+            doors.gate(self.app, self.workspace, need.gate.id)
+        elif _TRUST in need.text + need.detail:
+            self.action_trust()
+        elif need.kind == FAILED_MAIL:
+            self.dock.mail.wanted = int(need.subject)
+            self.action_tab("Mail")
+        elif need.kind == ALERT:
+            self.action_notices()
+        elif need.role:
+            self.roles.select_named(need.role)
+            self.go_to(self.roles)
+        elif named := [view.task.id for view in views if view.task.name == need.task]:
+            doors.task(self.app, self.workspace, named[-1])
+        else:
+            self.app.push_screen(needs.reader(need))
+
+    def action_type_in_pane(self) -> None:
+        super().action_type_in_pane()
+        self._record_typing()
+
+    def on_pane_view_released(self, event: PaneView.Released) -> None:
+        if self.focused in (event.view, None) and not event.view.typing:
+            self.go_to(self.roles)
+        self._record_typing()
+
+    def on_pane_view_undelivered(self, event: PaneView.Undelivered) -> None:
+        self.app.notify(f"Not typed: {event.reason}", severity="error")
+
+    def _record_typing(self) -> None:
+        self._typing_in = next((name for name, tile in self.panes.tiles.items() if tile.view.typing), None)
+
+        def record() -> None:
+            # Workers may run out of order, so each records what is true when its turn comes.
+            with self._recording:
+                roles.set_typing(self.workspace, self._typing_in)
+
+        self.command(record)
+
+    async def _watch(self) -> None:
+        from watchfiles import awatch
+
+        try:
+            async for _ in awatch(self.workspace.store.bell, watch_filter=None, debounce=150, step=50):
+                self.look()
+        except (OSError, RuntimeError) as error:
+            self.app.notify(f"Changes cannot be watched ({error}), so they are polled.", severity="warning")
+            self.set_interval(0.5, self.look)
+
+    def _welcome(self, summary: str) -> None:
+        if summary:
+            self.absence.say(
+                f"Since you left: {summary}. ({key_of(self, HOME, 'escape')} hides this)", "escape"
+            )
+
+    def _show(self, taken: tuple[Picture, bool]) -> None:
+        picture, ring = taken
+        self.picture, self._reading = picture, False
+        for part in (self.header, self.roles, self.needs, self.tasks, self.panes, self.dock):
+            part.show(picture)
+        self.follow_selection()
+        self.halt.say(*self._halt_words(picture))
+        mood = mood_of(picture.overview)
+        self.app.title = f"{mood.face} {mood.words} · {picture.project} · forge-tui"
+        if self.first_task:
+            self.first_task = False
+            self.app.call_later(self.action_new_task)
+        if ring:
+            self.app.bell()
+        if self._outdated:
+            self.look()
+
+    def _fail(self, problem: str) -> None:
+        self._reading = False
+        self.halt.say(f"✗ The project cannot be read, so this screen is out of date: {problem}")
+
+    def _halt_words(self, picture: Picture) -> tuple[str, str]:
+        """What to say under the header while nothing moves, and the action that a click on it runs."""
+        halt, problem = halt_of(picture.overview), self._host.problem
+        if halt == "stopped":
+            return (
+                f"The swarm is stopped; its work is kept. Press {key_of(self, HOME, 'start')} to start it.",
+                "start",
+            )
+        if halt == "paused":
+            return f"The swarm is paused. Press {key_of(self, HOME, 'pause')} to let it go on.", "pause"
+        if halt and problem and _TRUST in problem:
+            return (
+                f"The config names new commands. Press {key_of(self, HOME, 'trust')} to review them.",
+                "trust",
+            )
+        return f"No daemon can start: {problem}" if halt and problem else "", ""

@@ -1,0 +1,105 @@
+"""What the keys do to a task, in the list of tasks and on the board."""
+
+from forge_tui.cockpit.actions.home import HOME, TASK
+from forge_tui.cockpit.actions.offers import key_of
+from forge_tui.cockpit.dialogs import Confirm, Prompt
+from forge_tui.cockpit.home import doors
+from forge_tui.cockpit.home.panel import Panel
+from forge_tui.commands import tasks
+from forge_tui.commands.overview import TaskView
+from forge_tui.errors import ConfigError
+from forge_tui.pipeline.task import Phase, Task
+
+
+class TaskPanel(Panel[TaskView]):
+    SCOPE = TASK
+
+    def identity(self, item: TaskView) -> int:
+        return item.task.id
+
+    def empty(self) -> str:
+        return f"No tasks yet. Press {key_of(self.screen, HOME, 'new_task')} to add one."
+
+    def why_not(self, action: str) -> str | None:
+        if action not in (row.name for row in TASK.actions):
+            return None
+        if self.selected is None:
+            return "There is no task."
+        task = self.selected.task
+        if action == "retry":
+            if task.phase not in (Phase.FAILED, Phase.CANCELLED):
+                return "Only a failed or cancelled task is retried."
+            later = any(each.task.name == task.name and each.task.id > task.id for each in self.items)
+            return "A later task has taken its name." if later else None
+        if action != "open" and not task.live:
+            return f"The task has ended: it is {task.phase}."
+        return (
+            "The task has started already."
+            if action == "start_now" and task.phase is not Phase.HELD
+            else None
+        )
+
+    def action_open(self) -> None:
+        doors.task(self.app, self.workspace, self._chosen.id)
+
+    def action_retry(self) -> None:
+        name = self._chosen.name
+        self.command(lambda: tasks.retry(self.workspace, name), f'Trying "{name}" again.')
+
+    def action_start_now(self) -> None:
+        name = self._chosen.name
+        self.command(lambda: tasks.start_now(self.workspace, name), f'"{name}" no longer waits.')
+
+    def action_hold(self) -> None:
+        task = self._chosen
+        said = f'"{task.name}" goes on.' if task.paused else f'Paused "{task.name}". Its role keeps it.'
+        self.command(lambda: tasks.pause(self.workspace, task.name, not task.paused), said)
+
+    async def action_edit(self) -> None:
+        task = self._chosen
+
+        def save(text: str) -> str:
+            tasks.edit(self.workspace, task.name, text)
+            return f'Changed the text of "{task.name}".'
+
+        hint = "A role that has the task already is told."
+        await self.app.push_screen(
+            Prompt(f"Edit {task.name}", hint, text=task.text, multiline=True, verb="Save", submit=save)
+        )
+
+    async def action_prioritise(self) -> None:
+        task = self._chosen
+
+        def save(text: str) -> str:
+            changed = tasks.prioritise(self.workspace, task.name, priority(text))
+            return f'"{task.name}" has priority {changed.priority}.'
+
+        await self.app.push_screen(
+            Prompt(
+                f"Priority of {task.name}",
+                "0 goes first, 99 last.",
+                text=str(task.priority),
+                verb="Save",
+                submit=save,
+            )
+        )
+
+    def action_cancel_task(self) -> None:
+        task = self._chosen
+
+        def cancel() -> None:
+            self.command(lambda: tasks.cancel(self.workspace, task.name), f'Cancelled "{task.name}".')
+
+        kept = f"Its role is interrupted. Its commits stay on {task.branch}, and it can be retried."
+        self.app.push_screen(Confirm(f"Cancel {task.name}?", kept, "Cancel the task", cancel))
+
+    @property
+    def _chosen(self) -> Task:
+        return self.items[self.index].task
+
+
+def priority(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise ConfigError(f'The priority is a number from 0 (first) to 99, not "{text}".') from None

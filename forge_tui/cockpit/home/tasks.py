@@ -1,0 +1,38 @@
+"""The list of tasks, each with its way through its pack."""
+
+from textual.content import Content
+
+from forge_tui.cockpit import glyphs
+from forge_tui.cockpit.glyphs import DONE, IDLE, line
+from forge_tui.cockpit.home.cells import joined, spread
+from forge_tui.cockpit.home.picture import Picture
+from forge_tui.cockpit.home.task_keys import TaskPanel
+from forge_tui.commands.overview import TaskView
+from forge_tui.pipeline.task import Phase
+
+
+class TaskList(TaskPanel):
+    BORDER_TITLE = "Tasks"
+
+    def read(self, picture: Picture) -> None:
+        self.fill(
+            sorted(picture.overview.tasks, key=lambda view: (not view.task.live, -(view.task.ended or 0)))
+        )
+
+    def lines_of(self, item: TaskView) -> int:
+        return 2 if item.task.live else 1
+
+    def draw(self, item: TaskView, width: int, picture: Picture) -> list[Content]:
+        mark = glyphs.TASK[item.state]
+        if not item.task.live:
+            return [spread(joined(mark(), line(item.task.name, IDLE)), line(item.state, mark.colour), width)]
+        where = joined(line(item.stage or "", mark.colour), line(item.why or item.state, IDLE))
+        return [spread(joined(mark(), item.task.name), _way(item), width), Content.assemble("  ", where)]
+
+
+def _way(view: TaskView) -> Content:
+    """A glyph for each stage: passed, here, still to come."""
+    here, stages = view.task.stage, len(view.pack.stages)
+    if view.task.phase is Phase.HELD:
+        return Content.styled("○" * stages, IDLE)
+    return Content.assemble(("✓" * here, DONE), glyphs.TASK[view.state](), ("○" * (stages - here - 1), IDLE))

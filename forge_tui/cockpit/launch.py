@@ -1,0 +1,119 @@
+"""Opening the cockpit on a terminal, and seeing to the swarm once it has closed."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Callable
+from functools import cache
+
+# It fails to import once Textual has replaced sys.stdout.
+import libtmux  # noqa: F401
+
+from forge_tui.cockpit.actions.table import keymap
+from forge_tui.cockpit.app import Cockpit, Threshold
+from forge_tui.cockpit.home.absence import mark_seen
+from forge_tui.cockpit.home.leaving import Parting
+from forge_tui.cockpit.terminal import install_key_parser
+from forge_tui.commands import roles, swarm
+from forge_tui.config.project import NoConfig
+from forge_tui.config.user import load_user
+from forge_tui.daemon import lock
+from forge_tui.daemon.core import preflight
+from forge_tui.daemon.host import Host
+from forge_tui.daemon.trust import Untrusted
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ConfigError
+
+_SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+_GRACE = 5.0
+
+
+def open_cockpit(workspace: Workspace, *, demo: bool = False) -> int:
+    user = load_user()
+    app = Cockpit(workspace, Host(workspace), demo=demo, keymap=keymap(user), threshold=_threshold(workspace))
+    try:
+        app.themes.apply(app, user.word("theme") or None)
+    except ConfigError as error:
+        raise user.error("theme", " ".join((str(error), *app.themes.problems))) from None
+    install_key_parser()
+    closing = threading.Lock()
+
+    def close() -> None:
+        with closing:
+            once()
+
+    once = cache(lambda: _close(app))
+    _say(_SAVE_TITLE)
+    try:
+        with asyncio.Runner() as runner:
+            _leave_on_signals(app, runner.get_loop(), close)
+            runner.run(app.run_async())
+    finally:
+        _say(_RESTORE_TITLE)
+        close()
+    return app.return_code or 0
+
+
+def _threshold(workspace: Workspace) -> Threshold | None:
+    try:
+        preflight(workspace)
+    except NoConfig:
+        return Threshold.SET_UP
+    except Untrusted:
+        return Threshold.TRUST
+    return None
+
+
+def _close(app: Cockpit) -> None:
+    workspace = app.workspace
+    if app.hub is None:
+        _say("Nothing was started.\n")
+        return
+    app.hub.close()
+    try:
+        if app.parting is Parting.STOP:
+            _say("Stopping the swarm…\n")
+            swarm.stop(workspace)
+        roles.set_typing(workspace, None)
+        mark_seen(workspace.store)
+    finally:
+        app.host.close()
+    if app.demo:
+        return
+    if workspace.store.recall(lock.STOPPED):
+        _say("The swarm is stopped, and its work is kept. `forge-tui` starts it again.\n")
+    elif app.host.problem:
+        _say(f"No daemon is running: {app.host.problem}\n")
+    else:
+        _say("The swarm keeps running. `forge-tui` returns to it, and `forge-tui stop` ends it.\n")
+
+
+def _leave_on_signals(app: Cockpit, loop: asyncio.AbstractEventLoop, close: Callable[[], None]) -> None:
+    """A hang-up or SIGTERM quits without the question."""
+
+    def give_up() -> None:
+        # The UI can be stuck on a dead terminal, or waiting for an editor.
+        if app.is_running:
+            close()
+            os._exit(0)
+
+    def leave(number: int, _frame: object) -> None:
+        if number == signal.SIGHUP:
+            with open(os.devnull, "r+b") as nothing:  # noqa: PTH123
+                for stream in (0, 1, 2):
+                    os.dup2(nothing.fileno(), stream)
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(app.exit)
+        timer = threading.Timer(_GRACE, give_up)
+        timer.daemon = True
+        timer.start()
+
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, leave)
+
+
+def _say(words: str) -> None:
+    with contextlib.suppress(OSError):
+        os.write(1, words.encode(errors="replace"))
