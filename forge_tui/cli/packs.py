@@ -170,7 +170,7 @@ def export(call: Invocation) -> None:
     if call.args.file == "-":
         print(text, end="")
         return
-    file = (call.folder / (call.args.file or pack_share.file_name(pack))).absolute()
+    file = (call.folder / (call.args.file or pack_share.file_name(pack.name))).absolute()
     pack_share.write_export(file, text, force=call.args.force)
     call.report({"name": pack.name, "version": pack.version, "path": str(file)}, f"Wrote {file}.")
 

@@ -66,6 +66,14 @@ def move_stage(draft: Draft, index: int, to: int) -> Draft:
     return draft if to == index else _with_text(draft, pack_text.move_stage(draft.text, index, to))
 
 
+def add_check(draft: Draft, name: str) -> Draft:
+    """An empty table, for its settings to go in."""
+    _require_name(name)
+    if name in table_of(draft).table("checks"):
+        return draft
+    return _with_text(draft, pack_text.put(draft.text, ("checks", name), {}))
+
+
 def remove_check(draft: Draft, name: str) -> Draft:
     """Drop its settings, and take it off every stage."""
     text = pack_text.put(draft.text, ("checks", name), None)

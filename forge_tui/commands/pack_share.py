@@ -39,8 +39,8 @@ def export_text(root: Path, name: str) -> tuple[Pack, str]:
     return pack, "\n".join(lines)
 
 
-def file_name(pack: Pack) -> str:
-    return f"{pack.name}.pack.toml"
+def file_name(name: str) -> str:
+    return f"{name}.pack.toml"
 
 
 def write_export(file: Path, text: str, *, force: bool = False) -> None:

@@ -1,0 +1,70 @@
+"""What the set-up offers at each step."""
+
+from dataclasses import dataclass
+
+from textual.content import Content
+
+from forge_tui.cockpit.glyphs import DONE, IDLE, NEEDS_YOU, line, plain
+from forge_tui.commands import packs, setup
+from forge_tui.commands.setup import Proposal
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.pipeline.pack import Pack
+from forge_tui.repo.location import require_commits
+
+_AGENT = "Which agent should play the roles? Each role can have its own later."
+_NO_AGENT = (
+    "No agent CLI is installed, and no task can run without one. Install one of these and sign in to it, "
+    "then look again. To watch forge-tui work with no account, leave and run `forge-tui demo`."
+)
+PACK = "Which stages should a task go through? Any task can choose another pack, and packs can be edited."
+REVIEW = "Nothing has been written yet. Writing this file also trusts the commands in it."
+
+
+@dataclass(frozen=True)
+class Offer:
+    agents: dict[str, bool]
+    """Whether each is installed; those that are come first."""
+    packs: dict[str, Pack]
+
+    @classmethod
+    def find(cls, workspace: Workspace) -> "Offer":
+        require_commits(workspace.git)
+        installed = setup.installed_agents()
+        names = dict.fromkeys((*installed, *packs.agent_names(packs.default_config(workspace.root))))
+        valid = {it.name: it.pack for it in packs.listing(workspace.root) if it.pack}
+        order = sorted(valid, key=lambda name: (name != setup.FIRST_PACK, len(valid[name].stages)))
+        return cls({name: name in installed for name in names}, {name: valid[name] for name in order})
+
+    @property
+    def question(self) -> Content:
+        return plain(_AGENT) if any(self.agents.values()) else plain(f"! {_NO_AGENT}", NEEDS_YOU)
+
+    def agent_rows(self) -> list[tuple[str, Content]]:
+        marks = {True: line("✓ installed", DONE), False: line("– not found on PATH", IDLE)}
+        return [(name, plain(f"{name:14}", "bold") + marks[found]) for name, found in self.agents.items()]
+
+    def pack_rows(self) -> list[tuple[str, Content]]:
+        return [
+            (
+                name,
+                Content.assemble(
+                    plain(f"{name:13} ", "bold"),
+                    line(packs.picture(pack.stages)),
+                    "\n  ",
+                    line(pack.description),
+                ),
+            )
+            for name, pack in self.packs.items()
+        ]
+
+
+def review(proposal: Proposal) -> Content:
+    """Above the file itself: which checks were found, and whatever else the operator should know."""
+    found = list(proposal.settings.config.table.named("checks"))
+    if found:
+        checks = line(f"✓ Checks found in this project: {', '.join(found)}.", DONE)
+    else:
+        checks = line("! No test command was found. Add [checks.tests] to forge.toml later.", NEEDS_YOU)
+    return Content("\n").join(
+        [plain(REVIEW), checks, *(line(f"! {note}", NEEDS_YOU) for note in proposal.notes)]
+    )

@@ -1,0 +1,166 @@
+"""The guided set-up: an agent, a pack, and the file that they make."""
+
+from enum import IntEnum
+
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from forge_tui.cockpit.actions.studio import SETUP
+from forge_tui.cockpit.base import KeyFooter
+from forge_tui.cockpit.choices import Choices, ListPage, heading
+from forge_tui.cockpit.dialogs.buttons import buttons
+from forge_tui.cockpit.first_run import offer
+from forge_tui.cockpit.first_run.offer import Offer
+from forge_tui.cockpit.first_run.trust import TrustScreen
+from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, line, plain
+from forge_tui.commands import packs, setup
+from forge_tui.commands.setup import Proposal
+from forge_tui.config.project import FILE
+from forge_tui.daemon import trust
+from forge_tui.daemon.workspace import Workspace
+
+
+class Step(IntEnum):
+    AGENT = 1
+    PACK = 2
+    REVIEW = 3
+    FIRST_TASK = 4
+    """The cockpit's own, once this screen is dismissed."""
+
+
+class SetupScreen(ListPage[bool]):
+    """Dismissed with True once a trusted config exists, and with False when the operator leaves."""
+
+    SCOPE = SETUP
+    DEFAULT_CSS = """
+    SetupScreen #frame { height: 1fr; align: center middle; }
+    SetupScreen #sheet { max-width: 100; max-height: 40; padding: 0 1; }
+    SetupScreen #steps { margin: 1 1 0 1; }
+    SetupScreen #question { margin: 1; max-height: 8; }
+    SetupScreen .buttons { height: 1; margin: 0 1; align-horizontal: right; }
+    SetupScreen Button { margin-left: 2; min-width: 0; padding: 0 1; }
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._step, self._writing = Step.AGENT, False
+        self._offer: Offer | None = None
+        self._proposal: Proposal | None = None
+        self._chosen: dict[Step, str | None] = {}
+        self._list: Choices[str] = Choices(classes="panel")
+        self._file = VerticalScroll(Static(id="text"), classes="panel")
+
+    def compose(self) -> ComposeResult:
+        yield Static(heading("forge-tui", f"setting up {self.workspace.root.name}"), classes="top")
+        with Vertical(id="frame"), Vertical(id="sheet"):
+            yield Static(id="steps")
+            yield Static(id="question")
+            yield self._list
+            yield self._file
+            yield buttons(
+                ("Next", "open", "primary"),
+                (f"Write {FILE}", "write", "primary"),
+                ("Back", "back", "default"),
+            )
+        yield KeyFooter()
+
+    def on_mount(self) -> None:
+        self._go(Step.AGENT)
+        self.action_look()
+
+    def why_not(self, action: str) -> str | None:
+        reasons = (
+            (action in ("write", "back", "leave") and self._writing, "The file is being written."),
+            (
+                action == "open" and self._step is Step.REVIEW,
+                "Enter never writes. The footer shows the key that does.",
+            ),
+            (action == "open" and self._list.selected is None, "There is nothing to choose yet."),
+            (action == "write" and self._proposal is None, "The file is written at the review step."),
+            (action == "look" and self._step is not Step.AGENT, "Agents are chosen at the first step."),
+        )
+        return next((reason for holds, reason in reasons if holds), None)
+
+    def action_look(self) -> None:
+        def found(it: Offer) -> None:
+            self._offer, self._chosen[Step.AGENT] = it, next(iter(it.agents))
+            self._go(self._step)
+
+        self.work(lambda: Offer.find(self.workspace), found, self._list.fail, latest="look")
+
+    def action_open(self) -> None:
+        self._chosen[self._step] = self._list.selected
+        self._go(Step(self._step + 1))
+
+    def action_back(self) -> None:
+        self.action_leave() if self._step is Step.AGENT else self._go(Step(self._step - 1))
+
+    def action_leave(self) -> None:
+        self.dismiss(False)
+
+    def action_write(self) -> None:
+        proposal, self._writing = self._proposal, True
+        assert proposal
+
+        def write() -> list[str]:
+            # Somebody may have run `init` while this waited, and proposing refuses then.
+            self._propose()
+            setup.write(self.workspace, proposal)
+            return trust.untrusted(self.workspace, trust.config_commands(proposal.settings))
+
+        self.work(write, self._written, self._failed)
+
+    def _written(self, untrusted: list[str]) -> None:
+        self.app.notify(f"Wrote {FILE}. Commit it when you like.")
+        if untrusted:
+            # They are a project pack's own, and the review did not show them.
+            self.app.push_screen(TrustScreen(self.workspace), lambda trusted: self.close(bool(trusted)))
+        else:
+            self.close(True)
+
+    def _propose(self) -> Proposal:
+        return setup.propose(self.workspace, self._chosen[Step.PACK], self._chosen[Step.AGENT])
+
+    def _go(self, step: Step) -> None:
+        self._step, self._proposal, reviewing = step, None, step is Step.REVIEW
+        self.query_one("#steps", Static).update(Content("  →  ").join(map(self._crumb, Step)))
+        self._list.display = self.query_one("#open").display = not reviewing
+        self._file.display = self.query_one("#write").display = reviewing
+        self.set_focus(self._file if reviewing else self._list)
+        if reviewing:
+            self._ask(plain("Looking for this project's checks…", IDLE))
+            self.query_one("#text", Static).update("")
+            self.work(self._propose, self._proposed, self._failed, latest="propose")
+        elif it := self._offer:
+            rows = it.agent_rows() if step is Step.AGENT else it.pack_rows()
+            self._list.show(rows, self._chosen.get(step) or rows[0][0])
+            self._ask(it.question if step is Step.AGENT else plain(offer.PACK))
+
+    def _crumb(self, step: Step) -> Content:
+        name = step.name.replace("_", " ").capitalize()
+        if step < self._step:
+            return line(f"✓ {self._chosen[step]}", DONE)
+        return (
+            plain(f" {step} {name} ", "bold reverse") if step is self._step else line(f"{step} {name}", IDLE)
+        )
+
+    def _proposed(self, proposal: Proposal) -> None:
+        if self._step is Step.REVIEW:
+            self._proposal = proposal
+            state = packs.shown(self.workspace.state, self.workspace.root)
+            self._file.border_title, self._file.border_subtitle = (
+                line(FILE),
+                line(f"its database goes in {state}"),
+            )
+            self.query_one("#text", Static).update(plain(proposal.text.rstrip()))
+            self._ask(offer.review(proposal))
+
+    def _failed(self, problem: str) -> None:
+        self._writing = False
+        self._ask(plain(f"✗ {problem}", FAILED))
+
+    def _ask(self, words: Content) -> None:
+        self.query_one("#question", Static).update(words)
+        self.refresh_bindings()

@@ -1,0 +1,84 @@
+"""Showing the commands that a repository would run, before any of them does."""
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from forge_tui.cockpit.actions.studio import TRUST
+from forge_tui.cockpit.base import KeyFooter
+from forge_tui.cockpit.choices import ListPage, heading
+from forge_tui.cockpit.dialogs.buttons import buttons
+from forge_tui.cockpit.glyphs import FAILED, IDLE, NEEDS_YOU, line, plain
+from forge_tui.daemon import trust
+from forge_tui.daemon.settings import load_settings
+from forge_tui.text import count
+
+_WHY = (
+    "This repository's config and packs would run these as you. Trust them only if you would type them "
+    "yourself. You are asked again when one changes."
+)
+
+
+class TrustScreen(ListPage[bool]):
+    """Dismissed with True once nothing is untrusted, and with False when the operator declines."""
+
+    SCOPE = TRUST
+    DEFAULT_CSS = """
+    TrustScreen #why { padding: 1 2; }
+    TrustScreen .buttons { height: 1; margin: 0 1 1 1; align-horizontal: right; }
+    TrustScreen Button { margin-left: 2; min-width: 0; padding: 0 1; }
+    """
+    _shown: tuple[str, ...] = ()
+
+    def compose(self) -> ComposeResult:
+        yield Static(heading("Trust this repository's commands?", self.workspace.root.name), classes="top")
+        yield Static(plain(_WHY), id="why")
+        with VerticalScroll(classes="panel"):
+            yield Static(plain("Reading the config…", IDLE), id="commands")
+        yield buttons(("Trust these", "accept", "warning"), ("Not now", "back", "default"))
+        yield KeyFooter()
+
+    def on_mount(self) -> None:
+        self.work(self._waiting, self._show, self._failed)
+
+    def why_not(self, action: str) -> str | None:
+        return "No command is shown." if action == "accept" and not self._shown else None
+
+    def action_accept(self) -> None:
+        shown, self._shown = self._shown, ()
+
+        def accept() -> list[str]:
+            trust.accept(self.workspace, shown)
+            # The config may have changed while it was being read.
+            return self._waiting()
+
+        self.work(accept, self._show, self._failed)
+
+    def action_back(self) -> None:
+        self.dismiss(False)
+
+    def _waiting(self) -> list[str]:
+        settings = load_settings(self.workspace.root)
+        return trust.untrusted(self.workspace, trust.all_commands(self.workspace, settings))
+
+    def _show(self, commands: list[str]) -> None:
+        if not commands:
+            self.close(True)
+            return
+        self._shown = tuple(commands)
+        self.query_one(".panel").border_title = line(f"{count(len(commands), 'command')} not yet trusted")
+        rows = (
+            Content.assemble((f"{n:2} ", NEEDS_YOU), plain(exact(it))) for n, it in enumerate(commands, 1)
+        )
+        self.query_one("#commands", Static).update(Content("\n").join(rows))
+        self.refresh_bindings()
+
+    def _failed(self, problem: str) -> None:
+        self.query_one("#commands", Static).update(plain(f"✗ {problem}", FAILED))
+        self.refresh_bindings()
+
+
+def exact(command: str) -> str:
+    """Nothing is cut or dropped: a character that would be invisible is spelled out."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in command)

@@ -1,0 +1,142 @@
+"""Searching and keeping the project's memory."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from forge_tui.cockpit.actions.studio import MEMORY
+from forge_tui.cockpit.base import KeyFooter
+from forge_tui.cockpit.choices import heading
+from forge_tui.cockpit.dialogs import Prompt
+from forge_tui.cockpit.glyphs import FAILED, IDLE, NEEDS_YOU, line, plain
+from forge_tui.cockpit.library.page import MOST_ROWS, Shelf, local_time
+from forge_tui.memory import Entry, Memory
+from forge_tui.text import one_line
+
+_HINT = "Roles get it with the tasks that it matches, or with every task if you pin it."
+
+
+class MemoryScreen(Shelf[Entry]):
+    SCOPE = MEMORY
+    DEFAULT_CSS = "MemoryScreen Input { margin: 0 1; background: $surface; }"
+    _archived = False
+
+    def compose(self) -> ComposeResult:
+        yield Static(heading("Memory", "what you, the roles and the daemon have noted"), classes="top")
+        yield Input(placeholder="Search", compact=True)
+        yield from self.panels()
+        yield KeyFooter()
+
+    @property
+    def _memory(self) -> Memory:
+        return Memory(self.workspace.store)
+
+    @property
+    def _search(self) -> Input:
+        return self.query_one(Input)
+
+    def reader(self) -> Callable[[], dict[int, Entry]]:
+        query, archived = self._search.value.strip(), self._archived
+        self.rows.border_title = ("Archive" if archived else "Entries") + (
+            ", best match first" if query else ""
+        )
+
+        def read() -> dict[int, Entry]:
+            if query:
+                return {it.id: it for it in self._memory.search(query, archived=archived, limit=MOST_ROWS)}
+            return {it.id: it for it in self._memory.entries(archived=archived, limit=MOST_ROWS)}
+
+        return read
+
+    def nothing(self) -> str:
+        if self._search.value.strip():
+            return "No entry holds any of those words. Search matches whole words."
+        return (
+            "The archive is empty."
+            if self._archived
+            else f"The memory is empty. Add an entry: {_HINT.lower()}"
+        )
+
+    def row(self, item: Entry) -> Content:
+        who = plain(f"{item.id:3} {one_line(item.author, 10):10} ", IDLE)
+        marks = (
+            line("★ pinned", "$accent") if item.pinned else "",
+            line(f"✗ {item.mark}", FAILED) if item.mark else "",
+            line("! masked", NEEDS_YOU) if item.masked else "",
+        )
+        return who + Content(" ").join([*filter(None, marks), line(one_line(item.text[:400], 200))])
+
+    def detail(self, item: Entry) -> Content:
+        parts = [line(item.heading, f"bold {FAILED}" if item.mark else "bold")]
+        for number, version in reversed(list(enumerate(item.versions, 1))):
+            parts.append(line(f"── version {number} · {version.author} · {local_time(version.time)}", IDLE))
+            parts.append(plain(f"{version.text}\n", "" if number == len(item.versions) else IDLE))
+        return Content("\n").join(parts)
+
+    def why_not(self, action: str) -> str | None:
+        if action not in ("open", "pin", "archive", "restore"):
+            return None
+        if (entry := self.selected) is None:
+            return "No entry is selected."
+        if action in ("pin", "archive") and entry.archived:
+            return "The entry is in the archive."
+        return "The entry is not in the archive." if action == "restore" and not entry.archived else None
+
+    def on_input_changed(self) -> None:
+        self.rows.highlighted = None
+        self.load()
+
+    def on_input_submitted(self) -> None:
+        self.rows.focus()
+
+    def action_search(self) -> None:
+        self.set_focus(self._search)
+
+    def action_shelf(self) -> None:
+        self._archived = not self._archived
+        self.load()
+
+    def action_add(self) -> None:
+        self._write("New entry", "", lambda text: self._memory.add(text))
+
+    def action_open(self) -> None:
+        if entry := self.selected:
+            self._write(f"Edit #{entry.id}", entry.text, lambda text: self._memory.edit(entry.id, text))
+
+    def action_pin(self) -> None:
+        if entry := self.selected:
+            self._flag(Memory.unpin if entry.pinned else Memory.pin, "")
+
+    def action_archive(self) -> None:
+        self._flag(Memory.archive, "Archived")
+
+    def action_restore(self) -> None:
+        self._flag(Memory.restore, "Restored")
+
+    def action_back(self) -> None:
+        if self._search.value or self._search.has_focus:
+            self._search.clear()
+            self.rows.focus()
+        else:
+            self.dismiss()
+
+    def _flag(self, change: Callable[[Memory, int], Entry], said: str) -> None:
+        def done(entry: Entry) -> None:
+            if said:
+                self.app.notify(f"{said} #{entry.id}.")
+            self.load()
+
+        if selected := self.selected:
+            self.work(lambda: change(self._memory, selected.id), done)
+
+    def _write(self, title: str, text: str, store: Callable[[str], Entry]) -> None:
+        def submit(typed: str) -> str | None:
+            entry = store(typed)
+            self.select_next(entry.id)
+            hidden = entry.archived != self._archived
+            return f"Saved {entry.heading}." if entry.masked or hidden or searching else None
+
+        searching = bool(self._search.value)
+        self.app.push_screen(Prompt(title, _HINT, text=text, multiline=True, verb="Save", submit=submit))
