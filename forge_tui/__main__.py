@@ -1,6 +1,7 @@
 """The `forge-tui` program: the command line, with the cockpit behind its bare form."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from forge_tui.cli.main import run
@@ -9,7 +10,11 @@ if TYPE_CHECKING:
     from forge_tui.daemon.workspace import Workspace
 
 
-def _open_cockpit(workspace: "Workspace", *, demo: bool = False) -> int:
+def _open_cockpit(workspace: "Workspace | Path", *, demo: bool = False) -> int:
+    if isinstance(workspace, Path):
+        from forge_tui.cockpit.forge import open_forge
+
+        return open_forge(workspace)
     from forge_tui.cockpit.launch import open_cockpit
 
     return open_cockpit(workspace, demo=demo)

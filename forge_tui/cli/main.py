@@ -116,5 +116,7 @@ def _execute(call: Invocation) -> int | None:
 def _refuse_roles(call: Invocation) -> None:
     """Agents have no verb that approves, and that includes ours. This stops a mistake, not an attack."""
     root = os.environ.get("FORGE_ROOT")
-    if root and "FORGE_MAILBOX" in os.environ and call.folder.resolve().is_relative_to(Path(root)):
+    if not (root and "FORGE_MAILBOX" in os.environ):
+        return
+    if os.environ.get("SWARMFORGE_ROLE") == "lieutenant" or call.folder.resolve().is_relative_to(Path(root)):
         raise ForgeError("this command is the operator's. From a role's pane, use forge-agent.")

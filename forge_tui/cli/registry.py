@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 
 class OpenCockpit(Protocol):
-    def __call__(self, workspace: "Workspace", *, demo: bool = False) -> int: ...
+    def __call__(self, workspace: "Workspace | Path", *, demo: bool = False) -> int:
+        """A bare path opens the view of every project."""
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from forge_tui.daemon import lock, post
+from forge_tui.daemon import capacity, lock, post
 from forge_tui.daemon.supervision.seats import is_alive
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.pipeline.alert import Alert
@@ -129,7 +129,7 @@ def _hold(store: Store, task: Task) -> str:
     if store.recall(post.PAUSED):
         return "the swarm is paused"
     over = any(gate.kind == BUDGET and gate.task in (None, task.id) for gate in store.pending_gates())
-    return "over budget" if over else ""
+    return "over budget" if over else capacity.why_waiting(store, task)
 
 
 def _queued_why(store: Store, task: Task, pack: Pack) -> str:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from forge_tui.daemon import lock, trust
+from forge_tui.daemon import capacity, lock, trust
 from forge_tui.daemon.actions.dispatch import dispatch
 from forge_tui.daemon.announcer import Announcer
 from forge_tui.daemon.checkouts import end_orphans
@@ -125,6 +125,7 @@ class Daemon:
     def _supervise(self) -> None:
         while not self._ending:
             self._look_now.clear()
+            self._guard("the cap on agents", lambda: capacity.tend(self._workspace, self._reloader.settings))
             self._guard("supervision", lambda: self._supervisor.tick(self._reloader.settings))
             time.sleep(0.02)
             self._look_now.wait(LOOK_EVERY)

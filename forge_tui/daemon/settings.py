@@ -10,6 +10,7 @@ from forge_tui import process
 from forge_tui.agents.backend import Backend, load_backends
 from forge_tui.checks.catalog import build
 from forge_tui.config import packs
+from forge_tui.config.forge import forge_settings
 from forge_tui.config.project import Config, load_config
 from forge_tui.config.table import Table
 from forge_tui.config.user import load_user
@@ -64,6 +65,7 @@ def load_settings(root: Path) -> Settings:
 
 def settings_of(config: Config) -> Settings:
     user = load_user()
+    forge_settings(user)
     process.withhold(HostingSettings.parse(config.table.table("hosting")).token_env)
     backends = load_backends({**user.named("agents"), **config.table.named("agents")})
     for table in (config.table, *config.table.named("roles").values()):

@@ -9,6 +9,7 @@ from typing import Any
 from forge_tui.checks.catalog import command_lines
 from forge_tui.config.packs import known_packs
 from forge_tui.config.project import SandboxMode
+from forge_tui.config.table import Table
 from forge_tui.daemon.settings import Settings, check_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
@@ -16,6 +17,7 @@ from forge_tui.pipeline.pack import Pack
 from forge_tui.store.audit import OPERATOR
 from forge_tui.text import one_line
 
+_CLUSTER = ("scheduler", "worker_setup")
 _POWERS = ("args", "permissions", "allow", "env", "pass_env")
 
 
@@ -29,7 +31,14 @@ class Untrusted(ConfigError):
 
 
 def pack_commands(pack: Pack) -> list[str]:
-    return [f"check: {line}" for line in command_lines(check_settings(pack))]
+    return _check_commands(check_settings(pack))
+
+
+def _check_commands(checks: Mapping[str, Table]) -> list[str]:
+    found = [f"check: {line}" for line in command_lines(checks)]
+    return found + [
+        f"{key}: {table.word(key)}" for table in checks.values() for key in _CLUSTER if key in table
+    ]
 
 
 def config_commands(settings: Settings) -> list[str]:
@@ -51,7 +60,7 @@ def written_commands(settings: Settings) -> list[str]:
     found += [f"sandbox path: {path}" for path in settings.config.sandbox_paths]
     if "hosting" in table:
         found.append(f"hosting: {_plain(table.table('hosting').data)}")
-    return found + [f"check: {line}" for line in command_lines(table.named("checks"))]
+    return found + _check_commands(table.named("checks"))
 
 
 def all_commands(workspace: Workspace, settings: Settings) -> list[str]:

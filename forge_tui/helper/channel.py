@@ -19,15 +19,16 @@ def find_mailbox() -> str:
     if given := os.environ.get("FORGE_MAILBOX"):
         return given
     folder = os.getcwd()
-    while not os.path.isdir(os.path.join(folder, MAILBOX)):
+    while not os.path.isdir(os.path.join(folder, ".swarmforge")):
         if folder == os.path.dirname(folder):
             raise Failure("This is not a role's worktree. Run the helper in the pane that forge-tui started.")
         folder = os.path.dirname(folder)
-    return os.path.join(folder, MAILBOX)
+    own = os.path.join(folder, ".swarmforge", "roles", os.environ.get("SWARMFORGE_ROLE", ""), "handoffs")
+    return own if os.path.isdir(own) else os.path.join(folder, MAILBOX)
 
 
 def worktree_of(mailbox: str) -> str:
-    return os.path.dirname(os.path.dirname(mailbox))
+    return mailbox.rpartition("/.swarmforge/")[0]
 
 
 def post(verb: str, arguments: dict[str, object]) -> None:

@@ -3,8 +3,9 @@
 import os
 import sys
 
-from forge_tui.helper import channel
+from forge_tui.helper import channel, lieutenant
 from forge_tui.helper.channel import Failure
+from forge_tui.helper.inputs import read_file, read_words
 
 TYPE_CHECKING = False  # Importing `typing` for this would cost more than the rest of the helper.
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ TEXT may be - to read standard input. A DRAFT is a file of lines such as:
   priority: 50             message: one line"""
 
 Answer = tuple[int, str, str]
-_TEXT_LIMIT = 150_000
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -36,6 +36,8 @@ def main(argv: list[str] | None = None) -> None:
             code, out, err = 0, USAGE, ""
         elif verb in _VERBS:
             code, out, err = _VERBS[verb](words)
+        elif verb in lieutenant.VERBS:
+            code, out, err = lieutenant.run(verb, words, read_words)
         else:
             code, out, err = 2, "", f'forge-agent has no command "{verb}".\n\n{USAGE}'
     except (Failure, OSError) as failure:
@@ -48,18 +50,6 @@ def main(argv: list[str] | None = None) -> None:
 
 def _misused(form: str) -> Answer:
     return 2, "", f"Usage: forge-agent {form}"
-
-
-def _text(words: list[str]) -> str:
-    if words != ["-"]:
-        return _bounded(os.fsencode(" ".join(words)))
-    return _bounded(sys.stdin.buffer.read(_TEXT_LIMIT + 1))
-
-
-def _bounded(raw: bytes) -> str:
-    if len(raw) > _TEXT_LIMIT:
-        raise Failure(f"The text is over {_TEXT_LIMIT} bytes. Commit it as a file and name the file instead.")
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
 
 
 def _head() -> str | None:
@@ -79,11 +69,7 @@ def _handoff(words: list[str]) -> Answer:
 def _draft(words: list[str]) -> Answer:
     if len(words) != 1:
         raise Failure(f"Give one draft file.\n\n{USAGE}")
-    try:
-        with open(words[0], "rb") as file:
-            draft = _bounded(file.read(_TEXT_LIMIT + 1))
-    except OSError as error:
-        raise Failure(f"The draft {words[0]} cannot be read: {error.strerror}.") from None
+    draft = read_file(words[0])
     path = os.path.realpath(words[0])
     answer = channel.ask("handoff", {"draft": draft, "path": path}, _head())
     if answer[1].startswith("HANDOFF QUEUED") and os.path.isfile(path):
@@ -92,19 +78,19 @@ def _draft(words: list[str]) -> Answer:
 
 
 def _ask(words: list[str]) -> Answer:
-    return channel.ask("ask", {"text": _text(words)}) if words else _misused("ask TEXT")
+    return channel.ask("ask", {"text": read_words(words)}) if words else _misused("ask TEXT")
 
 
 def _return(words: list[str]) -> Answer:
     if len(words) < 2:
         return _misused("return ROLE TEXT")
-    return channel.ask("return", {"to": words[0], "text": _text(words[1:])}, _head())
+    return channel.ask("return", {"to": words[0], "text": read_words(words[1:])}, _head())
 
 
 def _note(words: list[str]) -> Answer:
     if len(words) < 2:
         return _misused("note ROLE TEXT")
-    to, message = (" ".join(text.split()) for text in (words[0], _text(words[1:])))
+    to, message = (" ".join(text.split()) for text in (words[0], read_words(words[1:])))
     return channel.ask("handoff", {"draft": f"type: note\nto: {to}\nmessage: {message}"})
 
 
@@ -112,7 +98,7 @@ def _memory(words: list[str]) -> Answer:
     key = {"search": "query", "get": "id", "save": "text"}.get(words[0]) if len(words) > 1 else None
     if key is None:
         return _misused("memory search QUERY | get ID | save TEXT")
-    return channel.ask("memory", {"verb": words[0], key: _text(words[1:])})
+    return channel.ask("memory", {"verb": words[0], key: read_words(words[1:])})
 
 
 def _hook(words: list[str]) -> Answer:
@@ -126,6 +112,14 @@ def _stamp(words: list[str]) -> Answer:
 
     stamp_file(*words)
     return 0, "", ""
+
+
+def _swarmforge(words: list[str]) -> Answer:
+    from forge_tui.helper import swarmforge
+
+    if not words or words[0] not in swarmforge.SCRIPTS:
+        return _misused(f"swarmforge {'|'.join(swarmforge.SCRIPTS)} ...")
+    return (0, USAGE, "") if words[1:] in (["-h"], ["--help"]) else swarmforge.SCRIPTS[words[0]](words[1:])
 
 
 def _mcp(_: list[str]) -> Answer:
@@ -144,5 +138,6 @@ _VERBS: "dict[str, Callable[[list[str]], Answer]]" = {
     "memory": _memory,
     "hook": _hook,
     "stamp": _stamp,
+    "swarmforge": _swarmforge,
     "mcp": _mcp,
 }

@@ -46,6 +46,11 @@ class Mail:
     taken: float | None = None
     completed: float | None = None
 
+    @property
+    def is_copy(self) -> bool:
+        """A commit to merge that carries no task. The daemon merges it, unless `reason` says why not."""
+        return self.type is MailType.GIT_HANDOFF and self.task is None
+
 
 class Holding(StrEnum):
     OPEN = "open"
@@ -68,6 +73,8 @@ class Assignment:
     """Answers and messages from the operator."""
     unread: bool = False
     searched: bool = False
+    spared: tuple[str, ...] = ()
+    """Paths that were uncommitted in the operator's checkout before this began, and are not the role's."""
     handed: str | None = None
     """The commit that closed it."""
     opened: float = 0.0

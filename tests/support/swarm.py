@@ -82,6 +82,8 @@ class Role:
         seat = self.swarm.store.seat(self.name)
         with contextlib.suppress(psutil.Error):
             env = psutil.Process(seat.pid).environ() if seat and seat.pid else {}
+            # Without the launch's mark, a relaunch of the role does not end the test's own calls.
+            env.pop("FORGE_LAUNCH", None)
             return env if "SWARMFORGE_ROLE" in env else None
 
     @property

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from forge_tui.daemon import post
-from forge_tui.daemon.desk import feedback, handoff, notes, recall, take
+from forge_tui.daemon.desk import board, feedback, handoff, lieutenant, notes, recall, take
 from forge_tui.daemon.desk.call import Call, Refused
 from forge_tui.daemon.effects import Effects
 from forge_tui.daemon.jobs import Jobs
@@ -16,6 +16,7 @@ from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.supervision.hooks import note_hook
 from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
 from forge_tui.errors import ForgeError
+from forge_tui.helper.channel import PATIENCE
 from forge_tui.mail import request as requests
 from forge_tui.mail.folder import Unreadable
 from forge_tui.mail.mailbox import SIZE_LIMIT
@@ -36,6 +37,9 @@ VERBS: dict[str, Callable[[Call], Reply]] = {
     "memory": recall.consult,
     "check": feedback.check,
     "stop": feedback.on_stop,
+    "board": board.board,
+    "dashboard": board.dashboard,
+    **lieutenant.VERBS,
 }
 FAILED_MAIL = "mail"
 _SLOW = ("check", "stop")
@@ -88,14 +92,14 @@ class Desk:
             else:
                 self._set_aside(seat, name, str(problem))
             return
-        answer = partial(self._answer, seat, settings, name, request)
+        answer = partial(self._answer, seat, settings, name, request, time.time() - written > PATIENCE)
         if request.verb in _SLOW:
             self._jobs.start(_slow_job(seat, name), answer)
         else:
             answer(cancel)
 
     def _answer(
-        self, seat: Seat, settings: Settings, name: str, request: Request, cancel: threading.Event
+        self, seat: Seat, settings: Settings, name: str, request: Request, late: bool, cancel: threading.Event
     ) -> None:
         call, mailbox = Call(self._workspace, settings, seat, request, cancel), mailbox_of(seat)
         if request.verb == "hook":
@@ -103,6 +107,13 @@ class Desk:
             mailbox.outbox.remove(name)
             return
         reply = self._store.replies.last("role = ? AND request = ?", seat.name, request.id) or _decide(call)
+        if (
+            late
+            and request.verb in ("next", "handoff", "return")
+            and (held := self._store.assignment(seat.name))
+        ):
+            # Its helper gave up waiting, so the role has not seen this reply.
+            post.nudge(self._store, held)
         self._effects.drain()
         if request.verb != MAIL_FILE:
             mailbox.reply(request.id, reply.code, reply.out, reply.err)

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from forge_tui.daemon import ledger, post
+from forge_tui.daemon import capacity, ledger, post
 from forge_tui.daemon.desk.brief import brief
 from forge_tui.daemon.desk.call import Call, Refused
 from forge_tui.daemon.supervision.recipe import must_relaunch
@@ -16,6 +16,8 @@ from forge_tui.pipeline.task import Task
 from forge_tui.repo import merging, rescue
 from forge_tui.store.audit import DAEMON
 from forge_tui.store.rows import Reply
+
+_NO_SLOT = Reply("NO_TASK\nToo many agents are at work. End your turn; you will be woken when it is yours.")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ def take(call: Call) -> Reply:
         if task and must_relaunch(call.workspace, call.settings, call.seat, task, at_once=True):
             call.store.seats.change(call.seat.id, called=call.seat.called or time.time())
             return Reply("NO_TASK\nEnd your turn now. You will be started afresh for the next task.")
+        if not capacity.admits(call.workspace, call.settings, call.role):
+            return _NO_SLOT
         if reply := _open(call, queue, task):
             return reply
 
@@ -47,6 +51,8 @@ def _resume(call: Call, held: Assignment) -> Reply:
     store = call.store
     if post.on_hold(store, store.tasks.get(held.task) if held.task else None):
         return Reply("NO_TASK\nWork is paused. End your turn; you will be woken when it goes on.")
+    if not capacity.admits(call.workspace, call.settings, call.role):
+        return _NO_SLOT
     with store.transaction():
         if store.assignment(call.role) is None:
             return Reply("NO_TASK")
