@@ -1,0 +1,102 @@
+"""Queues on disk: their order, bad files, and mailboxes that go missing."""
+
+import os
+import shutil
+
+from tests.support.swarm import CLEANER, CODER, MERGE, stage
+from tests.support.waiting import wait_for
+
+
+def drop(role, name, content):
+    """Put a file into the outbox as a careful writer would."""
+    staged = role.mailbox / "outbox/tmp" / name
+    wait_for(staged.parent.exists)
+    staged.write_bytes(content)
+    staged.rename(role.mailbox / "outbox" / name)
+
+
+def test_notes_are_taken_by_priority_and_the_wake_up_names_no_file(swarm):
+    swarm.configure(CODER + CLEANER + stage("role", "qa", receive="batch") + MERGE).start()
+    coder, cleaner, qa = map(swarm.role, ("coder", "cleaner", "qa"))
+    for priority, message in (("50", "later"), ("00", "first"), ("50", "last")):
+        (coder.worktree / "note").write_text(
+            f"type: note\nto: cleaner, qa\npriority: {priority}\nmessage: {message}"
+        )
+        assert coder.run("swarm_handoff.sh", "note").code == 0
+    assert "80" in coder.helper("note", "qa", "x" * 81).err
+
+    assert ".handoff" not in wait_for(lambda: cleaner.typed)[0]
+    for message, then in (("first", "MAIL_WAITING"), ("later", "MAIL_WAITING"), ("last", "NO_TASK")):
+        taken = cleaner.run("ready_for_next.sh").out
+        assert (
+            f"FROM: coder\nTYPE: note\nPRIORITY: {'00' if message == 'first' else '50'}\nPAYLOAD:\n{message}"
+            in taken
+        )
+        assert taken.startswith(f"TASK: {cleaner.files('inbox/in_process')[0]}\n")
+        assert cleaner.run("done_with_current.sh").out.splitlines()[-1] == then
+    assert (cleaner.helper("done").code, cleaner.helper("done").err) == (1, "NO_CURRENT_TASK\n")
+
+    assert "COUNT: 1" in qa.take()
+    qa.helper("done")
+    assert "COUNT: 2" in qa.take()
+    assert [path.parent.name[:6] for path in qa.files("inbox/in_process")] == ["batch_"] * 2
+    assert "COMPLETED_BATCH: " in qa.helper("done").out
+    assert list((qa.mailbox / "inbox/in_process").iterdir()) == []
+
+
+def test_bad_files_go_to_failed_with_their_reason_and_later_mail_flows(swarm, tmp_path):
+    swarm.configure(CODER + CLEANER + MERGE).start()
+    coder, secret = swarm.role("coder"), tmp_path / "secret"
+    secret.write_text("type: note\nto: cleaner\nmessage: through a link\n")
+    bad = {
+        "1.handoff": (b"PK\x03\x04\xff\xfe\0", "binary"),
+        "2.handoff": (b"x" * 2_000_000, "too large"),
+        "3.handoff": (b"type: note\nto: nobody\nmessage: hi\n", "unknown"),
+        "4.request": (b'{"format": 1, "verb"', "malformed"),
+        "5.request": (b'{"format": 9}', "newer"),
+        "6.request": (b'{"format": 1, "verb": "approve", "args": {}}', "agents cannot"),
+    }
+    for name, (content, _) in bad.items():
+        drop(coder, name, content)
+    (coder.mailbox / "outbox/7.handoff").symlink_to(secret)
+    os.mkfifo(coder.mailbox / "outbox/8.handoff")
+    drop(coder, "9.handoff", b"from: (Operator)\ntype: note\nto: cleaner\nmessage: still here\n")
+
+    taken = swarm.role("cleaner").take()
+    assert "FROM: coder" in taken
+    assert "still here" in taken
+    wait_for(lambda: os.listdir(coder.mailbox / "outbox") == ["tmp"])  # noqa: PTH208
+    for name, (content, reason) in bad.items():
+        assert (coder.mailbox / "failed" / name).read_bytes() == content
+        assert reason in (coder.mailbox / "failed" / f"{name}.error").read_text()
+    status = swarm.json("status")
+    assert status["roles"][0]["queue"]["failed"] == len(status["alerts"]) == 8
+    assert swarm.store.queue("cleaner") == []
+
+    failed = next(mail for mail in swarm.json("mail", "list") if "nobody" in (mail["reason"] or ""))
+    (coder.mailbox / "failed/3.handoff").write_text("type: note\nto: cleaner\nmessage: mended\n")
+    swarm.cli("mail", "retry", failed["id"])
+    assert wait_for(lambda: swarm.store.queue("cleaner"))[0].body == "mended"
+    swarm.cli("mail", "drop", swarm.json("mail", "list")[0]["id"])
+    assert len(swarm.json("status")["alerts"]) == 6
+
+
+def test_a_deleted_or_redirected_mailbox_is_rebuilt_from_the_database(swarm, tmp_path):
+    swarm.configure().start().add("tea")
+    swarm.add("toast")
+    coder = swarm.role("coder")
+    coder.take()
+    before = [path.name for path in coder.files("inbox")]
+
+    shutil.rmtree(coder.worktree / ".swarmforge", ignore_errors=True)
+    wait_for(lambda: [path.name for path in coder.files("inbox")] == before)
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "elsewhere")
+    wait_for((coder.mailbox / "format").exists)
+    (coder.mailbox / "inbox/completed").rmdir()
+    (tmp_path / "link").rename(coder.mailbox / "inbox/completed")
+    coder.commit({"tea.txt": "hot"})
+    coder.hand_off()
+
+    swarm.until("tea", "done")
+    assert list((tmp_path / "elsewhere").iterdir()) == []
