@@ -8,7 +8,7 @@ from forge_tui.commands import gates
 from forge_tui.commands.overview import gate_view
 from forge_tui.commands.review import Review, review
 from forge_tui.errors import ConfigError
-from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.gate import Field, Gate
 
 _ID = argument("id")
 
@@ -40,14 +40,19 @@ def show(call: Invocation) -> None:
     call.report(data, "\n\n".join(filter(None, (*_summary(it), diff))))
 
 
+def _field(field: Field, value: str) -> str:
+    label = field.label + (f" ({', '.join(field.choices)})" if field.choices else "")
+    if "\n" not in value:
+        return f"--set {field.name}={value}\n    {label}"
+    return "\n".join(
+        [f"--set {field.name}=…", f"    {label}:", *(f"    │ {line}" for line in value.split("\n"))]
+    )
+
+
 def _summary(it: Review) -> list[str]:
     gate = it.gate
     subject = f' for "{it.task.name}" at {gate.commit}' if it.task else ""
-    fields = [
-        f"--set {field.name}={gate.answers.get(field.name, field.default)}\n    {field.label}"
-        + (f" ({', '.join(field.choices)})" if field.choices else "")
-        for field in gate.fields
-    ]
+    fields = [_field(field, gate.answers.get(field.name, field.default)) for field in gate.fields]
     return [
         f"Gate {gate.id}: {gate.kind}{subject}, {gate.state}",
         gate.text,

@@ -7,11 +7,13 @@ from dataclasses import replace
 from forge_tui import memory
 from forge_tui.commands import swarm, tasks
 from forge_tui.daemon import ledger, post
+from forge_tui.daemon.settings import load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
-from forge_tui.pipeline import rules
-from forge_tui.pipeline.gate import BUDGET, ESCALATION, QUESTION, Gate, GateState
+from forge_tui.pipeline import rework, rules
+from forge_tui.pipeline.gate import BUDGET, ESCALATION, QUESTION, Gate, GateState, Topic
 from forge_tui.pipeline.letter import Mail
+from forge_tui.pipeline.pack import FORMS, Pack
 from forge_tui.store.audit import OPERATOR
 from forge_tui.text import clean
 
@@ -32,12 +34,19 @@ def approve(
     given = _answers(gate, answers or {})
     if gate.kind == ESCALATION and comment and "reason" not in (answers or {}):
         given["reason"] = comment
+    _judge(workspace, gate, given)
+    larger = _larger_pack(workspace, gate, given)
     with store.transaction():
         gate = _close(workspace, _pending(workspace, identity), GateState.APPROVED, given, comment)
         if gate.kind == QUESTION:
             _answer(workspace, gate, given["answer"] or comment or "Yes. Go ahead as you think best.")
         elif gate.kind == BUDGET:
             _carry_on(workspace, gate)
+        elif gate.task and larger:
+            task = store.tasks.get(gate.task)
+            store.audit.record("task_moved", OPERATOR, f"to {larger.name}", task, pack=larger.name)
+            larger = larger.for_task(task.slug)
+            ledger.apply(workspace, rework.moved(task, store.snapshot(larger), larger))
         elif gate.task:
             task = store.tasks.get(gate.task)
             for override in gate.overrides if given.get("decision") == "override" else ():
@@ -84,9 +93,24 @@ def _answers(gate: Gate, given: Mapping[str, str]) -> dict[str, str]:
             raise ConfigError(f'Gate {gate.id} has no field "{key}". {suggest(key, answers)}')
         answers[key] = clean(value).strip()
     for field in gate.fields:
+        answers[field.name] = field.understood(answers[field.name])
         if problem := field.problem(answers[field.name]):
             raise ConfigError(problem)
     return answers
+
+
+def _judge(workspace: Workspace, gate: Gate, answers: Mapping[str, str]) -> None:
+    """It may ask the remote, so no transaction is open meanwhile."""
+    if gate.kind in FORMS and gate.fields and gate.task:
+        from forge_tui.commands import forms
+
+        forms.judge(workspace, workspace.store.tasks.get(gate.task), gate, answers)
+
+
+def _larger_pack(workspace: Workspace, gate: Gate, answers: Mapping[str, str]) -> Pack | None:
+    if gate.topic is not Topic.SIZE or answers["decision"] in ("override", "fail"):
+        return None
+    return tasks.usable_pack(load_settings(workspace.root), answers["decision"])
 
 
 def _close(

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from forge_tui.daemon import ledger, lock, post
-from forge_tui.daemon.settings import load_settings
+from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.pipeline import batch, rules
 from forge_tui.pipeline.letter import Box
 from forge_tui.pipeline.move import Letter, end, enter
+from forge_tui.pipeline.pack import Pack
 from forge_tui.pipeline.task import Phase, Task
 from forge_tui.repo.location import require_commits
 from forge_tui.store.audit import OPERATOR
@@ -39,6 +40,13 @@ def live(workspace: Workspace, name: str) -> Task:
     return task
 
 
+def usable_pack(settings: Settings, name: str | None) -> Pack:
+    pack = settings.pack_named(name)
+    if name and (missing := settings.missing_programs(pack)):
+        raise ConfigError("\n".join(missing))
+    return pack
+
+
 def add(
     workspace: Workspace,
     name: str,
@@ -53,9 +61,11 @@ def add(
     store, name, text = workspace.store, _valid_name(name), clean(text).strip()
     require_commits(workspace.git)
     settings = load_settings(workspace.root)
-    chosen = settings.pack_named(pack)
-    if pack and (missing := settings.missing_programs(chosen)):
-        raise ConfigError("\n".join(missing))
+    chosen = usable_pack(settings, pack)
+    if chosen.has("post") and "pull.head" not in (facts or {}):
+        raise ConfigError(f"The pack {chosen.name} reviews a pull request. Give its number with --pull N.")
+    if "pull.head" in (facts or {}) and not chosen.has("post"):
+        raise ConfigError(f'The pack {chosen.name} has no gate "post", so it cannot review. Use review-pr.')
     target, tip = _target(workspace, target or settings.config.target)
     task = Task(
         name, slug(name), text or name, 0, target, priority=_valid_priority(priority), facts=facts or {}
@@ -68,7 +78,8 @@ def add(
         ahead = tuple(find(workspace, other).id for other in after)
         if branch_taken or store.tasks.count("slug = ?", task.slug):
             task = replace(task, slug=_numbered(workspace, task.slug))
-        task = store.tasks.add(replace(task, pack=store.snapshot(chosen), after=ahead, created=time.time()))
+        snapshot = store.snapshot(chosen.for_task(task.slug))
+        task = store.tasks.add(replace(task, pack=snapshot, after=ahead, created=time.time()))
         store.audit.record(
             "task_added", OPERATOR, one_line(task.text, 200), task, pack=chosen.name, target=target
         )

@@ -5,18 +5,38 @@ from dataclasses import replace
 from pathlib import Path
 
 from forge_tui.config import prompts
-from forge_tui.config.project import FOLDER, Config
+from forge_tui.config.project import FOLDER, Config, Finish
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError, suggest
 from forge_tui.files import bundled
 from forge_tui.pipeline.gate import BUDGET, ESCALATION, QUESTION
-from forge_tui.pipeline.pack import ACTIONS, MemoryAccess, OnNoChange, Pack, Receive, Stage, StageKind
+from forge_tui.pipeline.pack import (
+    ACTIONS,
+    PULL_REQUEST,
+    MemoryAccess,
+    OnNoChange,
+    Pack,
+    Receive,
+    Stage,
+    StageKind,
+)
 
 FILE = "pack.toml"
 FORMAT = 1
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 
-PACK_KEYS = ("format", "version", "description", "stages", "checks", "on_no_change", "no_change_paths")
+PACK_KEYS = (
+    "format",
+    "version",
+    "description",
+    "stages",
+    "checks",
+    "on_no_change",
+    "no_change_paths",
+    "finish",
+    "max_files",
+    "grows_into",
+)
 STAGE_KEYS = {
     StageKind.ROLE: (
         *("role", "prompt", "agent", "model", "checks", "owns", "protects", "read_only", "receive"),
@@ -74,14 +94,49 @@ def parse_pack(table: Table, folder: Path, config: Config) -> Pack:
     for row, stage in zip(rows[:-1], stages, strict=False):
         if stage.kind is StageKind.ACTION and stage.name == "merge":
             raise row.error("action", '"merge" ends a task. Make it the last stage.')
+    _require_order(rows, stages)
+    max_files = table.integer("max_files")
     version = table.data.get("version", "1")
     return Pack(
         name=folder.name,
-        stages=tuple(stages),
+        stages=_finished(stages, table, config),
         version=str(version) if isinstance(version, int) else table.word("version", "1"),
         description=table.word("description"),
         checks={name: dict(check.data) for name, check in check_tables(table, config).items()},
+        max_files=max_files and config.table.integer("max_files", max_files),
+        grows_into=_name(table, "grows_into", "ship"),
     )
+
+
+def _finished(stages: list[Stage], table: Table, config: Config) -> tuple[Stage, ...]:
+    """The stages, with a closing merge made a pull request where that is asked. The project's word wins."""
+    own = table.choice("finish", Finish.MERGE)
+    *before, last = stages
+    finish = config.finish if "finish" in config.table else own
+    if finish is Finish.MERGE or (last.kind, last.name) != (StageKind.ACTION, "merge"):
+        return tuple(stages)
+    for stage in before:
+        if stage.kind is StageKind.GATE and stage.name in ("pr", "cleanup"):
+            raise table.error(
+                "stages", f'finish = "{finish}" adds a gate "{stage.name}". Rename this pack\'s own.'
+            )
+    checked = [replace(last, name="verify")] if last.checks else []
+    return (*before, *checked, *PULL_REQUEST)
+
+
+def _require_order(rows: list[Table], stages: list[Stage]) -> None:
+    """Nothing is pushed without its gate, and nothing is cleaned up before the host has merged it."""
+    found = [(stage.kind, stage.name) for stage in stages]
+    ending = [(stage.kind, stage.name) for stage in PULL_REQUEST]
+    if not any(kind is StageKind.ACTION and (kind, name) in ending for kind, name in found):
+        return
+    first = next(index for index, stage in enumerate(found) if stage in ending)
+    if found[first:] != ending[: len(found) - first] or not stages[0].is_role:
+        raise rows[first].error(
+            None,
+            'a pack that publishes starts with a role, and ends with gate "pr", action "publish", action '
+            '"feedback" and gate "cleanup", in this order. It may stop after "publish" or "feedback".',
+        )
 
 
 def _name(row: Table, key: str, default: str = "") -> str:

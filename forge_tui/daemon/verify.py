@@ -7,7 +7,7 @@ from pathlib import Path
 from forge_tui.daemon import ledger
 from forge_tui.daemon.checkouts import Bench
 from forge_tui.masking import mask
-from forge_tui.pipeline import rules
+from forge_tui.pipeline import rework, rules
 from forge_tui.pipeline.move import Move
 from forge_tui.pipeline.pack import Pack
 from forge_tui.pipeline.result import Result
@@ -19,7 +19,13 @@ from forge_tui.text import one_line, tail
 
 def verify(bench: Bench, task: Task) -> None:
     """Run the checks of the task's stage, and move it on or back."""
-    names = bench.workspace.store.pack(task).stages[task.stage].checks
+    workspace, pack = bench.workspace, bench.workspace.store.pack(task)
+    names = pack.stages[task.stage].checks
+    if pack.max_files and task.base and task.commit:
+        files = rework.counted(pack, workspace.git.changed(task.base, task.commit))
+        if rework.too_many(task, pack, files):
+            ledger.decide(workspace, task, lambda now, _: rework.outgrown(now, pack, files))
+            return
     if task.commit is None or passes(bench, task, names, task.commit, task.base):
         ledger.decide(bench.workspace, task, rules.checks_passed)
 

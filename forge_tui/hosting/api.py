@@ -47,6 +47,9 @@ class Api(ABC):
     def post(self, path: str, body: Json) -> Json:
         return self._call("POST", path, json.dumps(body).encode())[0]
 
+    def patch(self, path: str, body: Json) -> Json:
+        return self._call("PATCH", path, json.dumps(body).encode())[0]
+
     def pages(self, path: str, *, under: str | None = None, **query: str) -> list[Json]:
         """Every row once. Pages are asked for by number: a link in an answer might lead to another host."""
         rows: dict[object, Json] = {}

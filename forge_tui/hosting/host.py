@@ -85,6 +85,9 @@ class Host(Protocol):
     def open_pull(self, proposal: Proposal) -> Opened:
         """The branch's open pull request, else an ended one that carried the commit, else a new one."""
 
+    def update_pull(self, number: int, proposal: Proposal) -> Opened:
+        """Give it the proposal's title and body, and ask the reviewers who have not answered."""
+
     def pull(self, number: int) -> Pull: ...
 
     def feedback(self, number: int) -> list[Feedback]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import threading
 from dataclasses import dataclass
 
 from forge_tui.errors import ForgeError, suggest
@@ -13,6 +14,7 @@ from forge_tui.repo.git import Git
 
 _PUSH = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
 _FETCH = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
+_FETCHING: dict[str, threading.Lock] = {}
 
 
 def remote_names(git: Git) -> list[str]:
@@ -106,11 +108,14 @@ class Remote:
     def _fetch_branch(self, wire: Wire, ref: str) -> str | None:
         # A flat name, because a ref for "x" would block a later one for "x/y".
         key = hashlib.sha256(os.fsencode(f"{self.name} {wire.push_side} {ref}")).hexdigest()[:20]
-        return self._tip(wire, ref) and self._fetch(wire, ref, f"refs/forge/fetched/{key}")
+        tip, private = self._tip(wire, ref), f"refs/forge/fetched/{key}"
+        return tip if tip is None or tip == self.git.commit(private) else self._fetch(wire, ref, private)
 
     def _fetch(self, wire: Wire, ref: str, private: str) -> str:
-        wire.run("fetch", _FETCH, f"+{ref}:{private}")
-        return require_commit(self.git, private)
+        # Tasks with one target would otherwise trip over each other's lock on the ref.
+        with _FETCHING.setdefault(private, threading.Lock()):
+            wire.run("fetch", _FETCH, f"+{ref}:{private}")
+            return require_commit(self.git, private)
 
     def _moved(self, wire: Wire, ref: str, ours: str, advice: str) -> RemoteError:
         where = f'"{ref.removeprefix("refs/heads/")}" on {self.name}'

@@ -38,6 +38,12 @@ class RestHost(ABC):
         wanted = proposal.reviewers if pull.state is PullState.OPEN else ()
         return Opened(pull, self._ask_reviewers(pull.number, wanted) if wanted else ())
 
+    @rows.understood()
+    def update_pull(self, number: int, proposal: Proposal) -> Opened:
+        fields = {"title": proposal.title, "body": proposal.body}
+        pull = self._pull(self.api.patch(f"{self._root}/pulls/{number}", fields))
+        return Opened(pull, self._ask_reviewers(number, proposal.reviewers) if proposal.reviewers else ())
+
     def _find(self, proposal: Proposal) -> Pull | None:
         # Open ones first: one that is merged between the two lists is then in the second.
         if found := self._own_pulls(proposal.branch, "open"):

@@ -11,6 +11,19 @@ from forge_tui.pipeline.task import Override
 QUESTION = "question"
 ESCALATION = "escalation"
 BUDGET = "budget"
+PROPOSAL = "proposal"
+
+YES, NO = "yes", "no"
+_SPELLINGS = dict.fromkeys(("yes", "y", "true", "on", "1"), YES) | dict.fromkeys(
+    ("no", "n", "false", "off", "0"), NO
+)
+
+
+class Topic(StrEnum):
+    """What an escalation is about, when it is not a failed check or a returned task."""
+
+    ROUNDS = "rounds"
+    SIZE = "size"
 
 
 class GateState(StrEnum):
@@ -29,12 +42,19 @@ class Field:
     multiline: bool = False
     numeric: bool = False
 
+    def understood(self, answer: str) -> str:
+        return _SPELLINGS.get(answer.lower(), answer) if self.choices == (YES, NO) else answer
+
     def problem(self, answer: str) -> str | None:
         if self.choices and answer not in self.choices:
             return f'"{answer}" is not an answer to "{self.name}". {suggest(answer, self.choices)}'
         if self.numeric and not re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", answer):
             return f'"{self.name}" must be a number, not "{answer}".'
         return None
+
+
+def yes_or_no(name: str, label: str, default: bool) -> Field:
+    return Field(name, label, YES if default else NO, (YES, NO))
 
 
 @dataclass(frozen=True)
@@ -53,6 +73,9 @@ class Gate:
     """The checks that approving lets through."""
     back_to: int | None = None
     """The stage that a rejection sends the task to."""
+    topic: Topic | None = None
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """What the daemon showed or found for this gate. Approving adds them to the task's."""
     state: GateState = GateState.PENDING
     answers: Mapping[str, str] = field(default_factory=dict)
     comment: str = ""

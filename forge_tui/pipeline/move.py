@@ -1,10 +1,13 @@
 """A move: one change of a task, with what it owes. Every rule returns one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from forge_tui.pipeline.gate import Gate
-from forge_tui.pipeline.pack import FORMS, Pack, StageKind
+from forge_tui.pipeline.gate import PROPOSAL, Gate
+from forge_tui.pipeline.pack import Pack, StageKind
 from forge_tui.pipeline.task import Phase, Task
+
+_ANSWERED, _NOTE = "form.turn", "note"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,29 @@ def turned(task: Task, phase: Phase, reason: str = "") -> Task:
     return replace(task, phase=phase, reason=reason, turn=task.turn + 1, retry_at=0.0, landing=False)
 
 
+def noted(task: Task, facts: Mapping[str, str]) -> Task:
+    return replace(task, facts={**task.facts, **facts})
+
+
+def kept_for_next_role(task: Task, text: str) -> Task:
+    """What the operator wrote at a gate waits for the next role, past any gates and actions between."""
+    return noted(task, {_NOTE: f"{task.facts.get(_NOTE, '')}\n\n{text}".strip()}) if text else task
+
+
+def carry_out(task: Task) -> Move:
+    """A prepared gate was approved, and its action now does what the answers say."""
+    task = turned(task, Phase.ACTING)
+    return Move(noted(task, {_ANSWERED: str(task.turn)}))
+
+
+def answers_of(task: Task, gate: str) -> dict[str, str] | None:
+    """None unless the task's very last move was this gate's approval, so no old answer is acted on."""
+    if task.facts.get(_ANSWERED) != str(task.turn):
+        return None
+    prefix = f"{gate}."
+    return {key.removeprefix(prefix): value for key, value in task.facts.items() if key.startswith(prefix)}
+
+
 def end(task: Task, phase: Phase, reason: str) -> Move:
     return Move(replace(turned(task, phase, reason), paused=False))
 
@@ -42,12 +68,15 @@ def enter(task: Task, pack: Pack, index: int, letter: Letter) -> Move:
     if index == len(pack.stages):
         return end(task, Phase.DONE, task.facts.get("outcome", f"finished on {task.branch}"))
     stage, task = pack.stages[index], replace(task, stage=index)
+    task = kept_for_next_role(task, letter.text)
     if stage.is_role:
-        return Move(turned(task, Phase.QUEUED), letter)
-    if stage.kind is StageKind.GATE and stage.name not in FORMS:
-        return hold(
-            task, Gate(stage.name, f"{stage.name} awaits approval", back_to=pack.author_before(index))
-        )
+        facts = dict(task.facts)
+        kept = facts.pop(_NOTE, "")
+        letter = letter if letter.rework else replace(letter, text=kept)
+        return Move(turned(replace(task, facts=facts), Phase.QUEUED), letter)
+    if stage.kind is StageKind.GATE and not pack.is_form(index):
+        text = task.text if stage.name == PROPOSAL else f"{stage.name} awaits approval"
+        return hold(task, Gate(stage.name, text, back_to=pack.author_before(index)))
     return Move(turned(task, Phase.ACTING))
 
 

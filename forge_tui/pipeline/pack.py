@@ -1,7 +1,7 @@
 """A pack: an ordered list of stages."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -28,9 +28,11 @@ class MemoryAccess(StrEnum):
     WRITE = "write"
 
 
-ACTIONS = ("merge", "verify")
-FORMS: tuple[str, ...] = ()
+ACTIONS = ("merge", "verify", "publish", "feedback")
+FORMS = ("branch", "pr", "cleanup", "post")
 """Gates that the daemon prepares before they open, because their fields come from git or the host."""
+TASK = "{task}"
+"""In a pack's paths, the task's short name."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,15 @@ class Stage:
         return self.kind is StageKind.ROLE
 
 
+PULL_REQUEST = (
+    Stage(StageKind.GATE, "pr"),
+    Stage(StageKind.ACTION, "publish"),
+    Stage(StageKind.ACTION, "feedback"),
+    Stage(StageKind.GATE, "cleanup"),
+)
+"""How a pack ends in a pull request."""
+
+
 @dataclass(frozen=True)
 class Pack:
     name: str
@@ -70,6 +81,10 @@ class Pack:
     description: str = ""
     checks: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each check's settings: the pack's defaults under the project's own."""
+    max_files: int = 0
+    """How many files a task may change before the operator is asked. Zero is no limit."""
+    grows_into: str = "ship"
+    """The pack that is offered then."""
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -77,12 +92,44 @@ class Pack:
 
     @property
     def all_checks(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for stage in self.stages for name in stage.checks))
+        """Without those that mean nothing until the pack is given a task."""
+        names = dict.fromkeys(name for stage in self.stages for name in stage.checks)
+        return tuple(n for n in names if not any(TASK in p for p in self.checks.get(n, {}).get("paths", ())))
 
     @property
     def batches(self) -> bool:
         """Whether tasks may travel together. Those bound for a pull request go alone."""
-        return not any(stage.name == "publish" and not stage.is_role for stage in self.stages)
+        return not self.has("publish")
+
+    def has(self, name: str) -> bool:
+        """Whether a gate or an action has this name."""
+        return any(stage.name == name and not stage.is_role for stage in self.stages)
+
+    def is_form(self, index: int) -> bool:
+        """In a pack that publishes nothing, `branch`, `pr` and `cleanup` are gates like any other."""
+        stage = self.stages[index]
+        named = stage.kind is StageKind.GATE and stage.name in FORMS
+        return named and (stage.name == "post" or self.has("publish"))
+
+    def for_task(self, slug: str) -> "Pack":
+        def named(paths: Iterable[str]) -> tuple[str, ...]:
+            return tuple(path.replace(TASK, slug) for path in paths)
+
+        stages = tuple(
+            replace(
+                stage,
+                owns=stage.owns and named(stage.owns),
+                protects=named(stage.protects),
+                artifacts=named(stage.artifacts),
+                optional_artifacts=named(stage.optional_artifacts),
+            )
+            for stage in self.stages
+        )
+        checks = {
+            name: {**check, "paths": list(named(check["paths"]))} if "paths" in check else check
+            for name, check in self.checks.items()
+        }
+        return replace(self, stages=stages, checks=checks)
 
     def next_role(self, after: int) -> str | None:
         return next((stage.name for stage in self.stages[after + 1 :] if stage.is_role), None)

@@ -3,9 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from forge_tui.pipeline import globs
-from forge_tui.pipeline.gate import ESCALATION, Field, Gate
-from forge_tui.pipeline.move import Letter, Move, advance, end, enter, hold, send_back, turned
+from forge_tui.pipeline import globs, rework
+from forge_tui.pipeline.gate import ESCALATION, Field, Gate, Topic
+from forge_tui.pipeline.move import (
+    Letter,
+    Move,
+    advance,
+    carry_out,
+    end,
+    enter,
+    hold,
+    kept_for_next_role,
+    noted,
+    send_back,
+    turned,
+)
 from forge_tui.pipeline.pack import OnNoChange, Pack
 from forge_tui.pipeline.result import Result
 from forge_tui.pipeline.task import Override, Phase, Task
@@ -32,7 +44,7 @@ def committed(task: Task, commit: str, *, wrote: bool, merged: bool) -> Task:
         commit=commit,
         attempts=task.attempts + 1,
         writer=task.stage if wrote else task.writer,
-        base=task.merge_in if merged else task.base,
+        base=task.merge_in if merged and task.merge_in != task.facts.get("not_a_base") else task.base,
         input=commit if merged else task.input,
         merge_in=None,
     )
@@ -115,14 +127,26 @@ def escalate(task: Task, text: str, back_to: int | None, overrides: tuple[Overri
 
 
 def approved(task: Task, pack: Pack, gate: Gate, answers: Mapping[str, str], comment: str) -> Move:
+    if gate.topic:
+        return rework.decided(task, pack, gate, answers, comment)
     if gate.kind != ESCALATION:
-        facts = {**task.facts, **{f"{gate.kind}.{key}": value for key, value in answers.items()}}
-        note = f"The operator approved the {gate.kind} at {gate.commit}.\n{comment}".strip()
-        return advance(replace(task, facts=facts), pack, note)
+        return _passed(task, pack, gate, answers, comment)
     if answers["decision"] == "fail":
         return end(task, Phase.FAILED, f"given up by the operator: {gate.text.splitlines()[0]}")
     given = tuple(replace(override, reason=answers["reason"]) for override in gate.overrides)
     return recheck(replace(task, overrides=task.overrides + given, failures=0, returns=0), pack)
+
+
+def _passed(task: Task, pack: Pack, gate: Gate, answers: Mapping[str, str], comment: str) -> Move:
+    task = noted(task, {**gate.facts, **{f"{gate.kind}.{key}": value for key, value in answers.items()}})
+    where = f" at {gate.commit}" if gate.commit else ""
+    note = f"The operator approved the {gate.kind}{where}.\n{comment}".strip()
+    if not pack.is_form(task.stage):
+        return advance(task, pack, note)
+    if gate.kind != "pr":
+        return carry_out(kept_for_next_role(task, note) if comment else task)
+    naming = {f"branch.{key}": answers[key] for key in ("name", "allow_protected") if key in answers}
+    return advance(noted(task, naming), pack)
 
 
 def recheck(task: Task, pack: Pack) -> Move:
@@ -132,6 +156,11 @@ def recheck(task: Task, pack: Pack) -> Move:
 
 
 def rejected(task: Task, pack: Pack, gate: Gate, comment: str) -> Move:
+    if gate.kind == "cleanup" and pack.is_form(task.stage):
+        return end(task, Phase.DONE, f"{task.facts['outcome']}; its branches were kept")
+    if gate.topic is Topic.ROUNDS:
+        # The feedback reaches the role below, in the gate's text, so it counts as delivered.
+        task = noted(task, gate.facts)
     if gate.back_to is None:
         return end(task, Phase.CANCELLED, f"the operator refused the {gate.kind}: {comment}")
     text = f"The operator asks for changes to {gate.commit}:\n\n{comment}"

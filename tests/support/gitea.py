@@ -152,6 +152,9 @@ class GiteaRepository:
             "POST", f"pulls/{number}/reviews", {"event": event, "body": text, "comments": comments}, user
         )
 
+    def reviews(self, number):
+        return [row["body"] for row in self.api("GET", f"pulls/{number}/reviews")]
+
     def set_status(self, commit, name, state, description=""):
         self.api("POST", f"statuses/{commit}", {"context": name, "state": state, "description": description})
 

@@ -95,6 +95,9 @@ class MockRepository:
             pull["requested_reviewers"] = [who for who in pull["requested_reviewers"] if who["login"] != user]
             return row
 
+    def reviews(self, number):
+        return [row["body"] for row in self._lists.get(f"pulls/{number}/reviews", [])]
+
     def set_status(self, commit, name, state, description=""):
         self._add(
             f"commits/{commit}/statuses", context=name, state=state, description=description, target_url=None
@@ -149,6 +152,9 @@ class MockRepository:
         if not inside:
             return NOT_FOUND
         self.pulls()
+        if method == "PATCH":
+            (pull := self._issues[int(inside[1].removeprefix("pulls/"))]).update(body)
+            return 200, pull
         return self._post(inside[1], body) if method == "POST" else self._get(inside[1] or "", query)
 
     def _get(self, path, query):
@@ -182,10 +188,8 @@ class MockRepository:
         match path.split("/"):
             case ["pulls"]:
                 if not (self._tip(body["head"]) and self._tip(body["base"])):
-                    return 422, {
-                        "message": "Validation Failed",
-                        "errors": [{"field": "base", "code": "invalid"}],
-                    }
+                    errors = [{"field": "base", "code": "invalid"}]
+                    return 422, {"message": "Validation Failed", "errors": errors}
                 if any((row["state"], row["head"]["ref"]) == ("open", body["head"]) for row in self.pulls()):
                     return invalid(f"A pull request already exists for operator:{body['head']}.")
                 fields = body["head"], body["title"], body["base"], body["body"], body.get("draft", False)
@@ -196,9 +200,7 @@ class MockRepository:
                 self._issues[int(number)]["requested_reviewers"] = [{"login": "reviewer"}]
                 return 201, self._issues[int(number)]
             case ["pulls", number, "reviews"]:
-                verdict = {"COMMENT": "comment", "APPROVE": "approve", "REQUEST_CHANGES": "reject"}[
-                    body["event"]
-                ]
+                verdict = "reject" if body["event"] == "REQUEST_CHANGES" else body["event"].lower()
                 return 200, self.review(int(number), body["body"], verdict, (), "operator", body["commit_id"])
         return NOT_FOUND
 
@@ -233,7 +235,7 @@ class Handler(BaseHTTPRequestHandler):
             data, headers = self._page(url.path, query, data)
         return None if how == "lose" else self._send(status, data, headers, cut=how == "cut")
 
-    do_POST = do_GET
+    do_POST = do_PATCH = do_GET
 
     def _body(self):
         if self.headers.get("Transfer-Encoding") != "chunked":

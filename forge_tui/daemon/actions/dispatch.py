@@ -7,7 +7,14 @@ from functools import partial
 
 from forge_tui.config.project import Config
 from forge_tui.daemon import ledger, post
+from forge_tui.daemon.actions.branch import choose_branch
+from forge_tui.daemon.actions.cleanup import clean_up
+from forge_tui.daemon.actions.feedback import await_host
+from forge_tui.daemon.actions.link import patiently
 from forge_tui.daemon.actions.merge import land
+from forge_tui.daemon.actions.proposal import propose
+from forge_tui.daemon.actions.publish import publish
+from forge_tui.daemon.actions.review import post_review
 from forge_tui.daemon.checkouts import Bench
 from forge_tui.daemon.jobs import Jobs
 from forge_tui.daemon.verify import verify
@@ -16,8 +23,19 @@ from forge_tui.errors import ForgeError
 from forge_tui.pipeline.task import Phase, Task
 
 Action = Callable[[Bench, Task], None]
-ACTIONS: dict[str, Action] = {"merge": land, "verify": verify}
+_ON_THE_HOST: dict[str, Action] = {
+    "branch": choose_branch,
+    "pr": propose,
+    "publish": publish,
+    "feedback": await_host,
+    "cleanup": clean_up,
+    "post": post_review,
+}
+ACTIONS: dict[str, Action] = {"merge": land, "verify": verify} | {
+    name: partial(patiently, action) for name, action in _ON_THE_HOST.items()
+}
 MOST_AT_ONCE = 4
+"""Of checks and landings, and as many again of calls to the host, so that a slow host holds up no check."""
 
 
 def dispatch(workspace: Workspace, config: Config, jobs: Jobs) -> None:
@@ -32,10 +50,12 @@ def dispatch(workspace: Workspace, config: Config, jobs: Jobs) -> None:
     for task in sorted(due, key=lambda task: task.retry_at or task.entered):
         if task.paused or store.recall(post.PAUSED):
             continue
-        if sum(name.startswith(("task ", "landing ")) for name in jobs.names()) >= MOST_AT_ONCE:
-            return
-        action = verify if task.phase is Phase.CHECKING else ACTIONS[store.pack(task).stages[task.stage].name]
-        name = f"landing on {task.target}" if action is land else f"task {task.slug}"
+        stage = "verify" if task.phase is Phase.CHECKING else store.pack(task).stages[task.stage].name
+        lane = ("shipping ",) if stage in _ON_THE_HOST else ("task ", "landing ")
+        if sum(name.startswith(lane) for name in jobs.names()) >= MOST_AT_ONCE:
+            continue
+        action = ACTIONS[stage]
+        name = f"landing on {task.target}" if action is land else f"{lane[0]}{task.slug}"
         jobs.start(
             name, partial(_perform, workspace, config, action, task), partial(_unmoved, workspace, task)
         )

@@ -45,7 +45,9 @@ class Link:
 
     @cached_property
     def host(self) -> Host | None:
-        return self.remote and choose_host(self.remote.url, self.settings, os.environ, self.timeout / 2)
+        if self.remote is None:
+            return None
+        return choose_host(self.remote.url, self.settings, os.environ, self.timeout / 2)
 
     def hosted(self) -> tuple[Remote, Host]:
         if self.remote is None:

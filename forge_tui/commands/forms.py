@@ -1,0 +1,28 @@
+"""Judging the answers to a prepared gate at once, while the operator can still correct them."""
+
+from collections.abc import Mapping
+
+from forge_tui.commands.issues import trusted_link
+from forge_tui.daemon.actions import branch, proposal
+from forge_tui.daemon.actions.forms import BadAnswer
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.hosting.errors import HostError
+from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.task import Task
+
+_PATIENCE = 10
+
+
+def judge(workspace: Workspace, task: Task, gate: Gate, answers: Mapping[str, str]) -> None:
+    """A host that does not answer refuses nothing: the daemon judges again, and asks again if it must."""
+    try:
+        if gate.kind == "branch":
+            branch.judge(workspace, trusted_link(workspace, "", _PATIENCE), task, answers)
+        elif gate.kind == "pr":
+            proposal.judge(workspace, trusted_link(workspace, answers["remote"], _PATIENCE), task, answers)
+        elif gate.kind == "post" and not answers["text"]:
+            raise BadAnswer("The review is empty. Write it, request changes, or cancel the task.")
+    except BadAnswer as problem:
+        raise BadAnswer(f"{problem} Gate {gate.id} is still pending.") from None
+    except HostError:
+        return

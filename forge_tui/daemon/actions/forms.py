@@ -1,0 +1,40 @@
+"""What the gates that the daemon prepares have in common."""
+
+from dataclasses import replace
+
+from forge_tui.daemon import ledger
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
+from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.move import Letter, Move, enter, hold, noted
+from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.task import Task
+from forge_tui.text import one_line
+
+_PROBLEM = "form.problem"
+
+
+class BadAnswer(ForgeError):
+    """An answer cannot be carried out. Only another answer helps, so the gate is asked again."""
+
+
+def commit_of(task: Task) -> str:
+    if task.commit is None:
+        raise ForgeError("It has no commit yet. Put a role before this stage in its pack.")
+    return task.commit
+
+
+def ask(workspace: Workspace, task: Task, gate: Gate) -> None:
+    """Open the gate, and say so if the last answer to it failed."""
+
+    def rule(now: Task, _: Pack) -> Move:
+        problem = now.facts.get(_PROBLEM)
+        flags = (f"Asked again: {problem}", *gate.flags) if problem else gate.flags
+        return hold(noted(now, {_PROBLEM: ""}), replace(gate, flags=flags))
+
+    ledger.decide(workspace, task, rule)
+
+
+def ask_again(workspace: Workspace, task: Task, index: int, problem: ForgeError) -> None:
+    facts = {_PROBLEM: one_line(str(problem), 600)}
+    ledger.decide(workspace, task, lambda now, pack: enter(noted(now, facts), pack, index, Letter("")))

@@ -1,0 +1,55 @@
+"""What a push would publish that should stay here."""
+
+from forge_tui.daemon import ledger
+from forge_tui.daemon.actions.forms import commit_of
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.hosting.outgoing import Leak, scan_outgoing
+from forge_tui.pipeline import rework
+from forge_tui.pipeline.move import Move
+from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.shipment import Shipment
+from forge_tui.pipeline.task import Task
+from forge_tui.repo.rescue import RESCUE_REFS
+from forge_tui.store.audit import DAEMON
+
+SHOWN = "pr.leaks"
+"""The findings that the `pr` gate showed, a line each. Its override covers these and no others."""
+
+
+def outgoing(workspace: Workspace, task: Task, commit: str, tip: str | None) -> list[Leak]:
+    """`tip`: the target's, on the remote. What is there, or was pushed before, is public already."""
+    git, pushed = workspace.git, Shipment.of(task).pushed
+    found = scan_outgoing(git, pushed or tip, commit)
+    return [leak for leak in found if not (tip and git.descends(tip, leak.commit))]
+
+
+def squashed_away(workspace: Workspace, task: Task, tip: str | None) -> bool:
+    """Whether the findings were in history alone, and the unpushed commits have been replaced with one.
+
+    A role cannot do this itself, because its handoff must descend from what it was given.
+    """
+    git, commit = workspace.git, commit_of(task)
+    kept = list(filter(None, (task.base, Shipment.of(task).pushed, task.facts.get("not_a_base"))))
+    kept = [each for each in kept if git.descends(commit, each)]
+    if not kept:
+        return False
+    parents = [
+        word for each in git.run("merge-base", "--independent", *kept).split() for word in ("-p", each)
+    ]
+    subjects = git.run(
+        "log", "--reverse", "--no-show-signature", "--format=- %s", commit, "--not", *kept, "--"
+    )
+    message = f"{task.name}\n\n{subjects}\n".encode(errors="replace")
+    squashed = git.run("commit-tree", *parents, f"{commit}^{{tree}}", stdin=message)
+    if outgoing(workspace, task, squashed, tip):
+        return False
+    saved = f"{RESCUE_REFS}/squashed/{task.slug}-{commit[:10]}"
+    git.run("update-ref", saved, commit)
+
+    def rule(now: Task, pack: Pack) -> Move:
+        text = f"its history held a file that must not be published; the old commits are at {saved}"
+        workspace.store.audit.record("squashed", DAEMON, text, now, commit=squashed, ref=saved)
+        return rework.replaced(now, pack, squashed, now.base)
+
+    ledger.decide(workspace, task, rule)
+    return True
