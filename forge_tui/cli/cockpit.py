@@ -3,14 +3,19 @@
 import contextlib
 
 from forge_tui.cli.registry import Invocation
+from forge_tui.config.forge import load_projects
 from forge_tui.config.project import NoConfig
 from forge_tui.daemon.core import preflight
 from forge_tui.daemon.trust import Untrusted
 from forge_tui.errors import ConfigError
+from forge_tui.repo.location import NotARepository
 
 
 def open_cockpit(call: Invocation) -> int:
-    workspace = call.workspace
+    try:
+        workspace = call.workspace
+    except NotARepository as error:
+        return _open_forge(call, error)
     if not call.interactive:
         preflight(workspace)
         raise ConfigError(
@@ -20,3 +25,15 @@ def open_cockpit(call: Invocation) -> int:
     with contextlib.suppress(NoConfig, Untrusted):
         preflight(workspace)
     return call.open_cockpit(workspace)
+
+
+def _open_forge(call: Invocation, outside: NotARepository) -> int:
+    try:
+        listed = load_projects()
+    except ConfigError as damage:
+        raise ConfigError(f"{outside}\n{damage}") from None
+    if not listed:
+        raise NotARepository(f"{outside}\nOr make a project with `forge-tui project new NAME-OR-URL`.")
+    if not call.interactive:
+        raise NotARepository(f"{outside}\nWithout a terminal, `forge-tui project list` shows your projects.")
+    return call.open_cockpit(call.folder.resolve())

@@ -16,8 +16,7 @@ _AS = argument("--name", help="what to call it (its folder's name unless given)"
 
 
 def shape(glance: Glance) -> dict[str, Any]:
-    board = glance.board
-    names = {card.task.id: card.task.name for card in board.cards} if board else {}
+    board, known = glance.board, glance.board or Board()
     return {
         "name": glance.project.name,
         "path": str(glance.project.path),
@@ -27,9 +26,9 @@ def shape(glance: Glance) -> dict[str, Any]:
         "progress": board and {"done": board.done, "total": board.total},
         "cost": board
         and {"tokens": board.cost.tokens, "dollars": board.cost.dollars, "partial": board.cost.partial},
-        "working": list(board.working) if board else [],
-        "gates": [shapes.gate(GateView(it, names.get(it.task or 0))) for it in (board or Board()).gates],
-        "alerts": [shapes.alert(alert) for alert in (board or Board()).alerts],
+        "working": list(known.working),
+        "gates": [shapes.gate(GateView(it, known.task_name(it))) for it in known.gates],
+        "alerts": [shapes.alert(alert) for alert in known.alerts],
     }
 
 
@@ -44,9 +43,11 @@ def _next_step(glance: Glance) -> str:
     return f"Start it with `forge-tui project open {glance.project.name}`." if closed else ""
 
 
-@command("project add", "List a repository that exists.", argument("path", nargs="?", default="."), _AS)
+@command(
+    "project add", "List a repository that exists.", argument("path", type=Path, nargs="?", default="."), _AS
+)
 def add(call: Invocation) -> None:
-    glance = _look(projects.add(call.folder / call.args.path, call.args.name))
+    glance = _look(projects.add(projects.resolve(call.folder, call.args.path), call.args.name))
     call.report(shape(glance), f"Listed {glance.project.path} as {glance.project.name}. {_next_step(glance)}")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from forge_tui.commands import setup
+from forge_tui.commands import projects, setup
 from forge_tui.config import forge
 from forge_tui.config.forge import MISSION, Project
 from forge_tui.config.project import FILE
@@ -56,7 +56,7 @@ def found(wish: Wish) -> Founded:
     cloned = "/" in source or ":" in source
     own = forge.name_from(re.split("[/:]", source.rstrip("/").removesuffix(".git").rstrip("/"))[-1])
     name = wish.name or (own if cloned else source)
-    project = Project(name, (wish.parent / (wish.path or name)).resolve())
+    project = Project(name, projects.resolve(wish.parent, wish.path or Path(name)))
     forge.require_new(project, forge.load_projects())
     with _new_folder(project.path):
         if cloned:

@@ -21,6 +21,17 @@ from forge_tui.text import tail
 _PATIENCE = 60.0
 
 
+def resolve(start: Path, typed: Path) -> Path:
+    """A path as a person types it, in a form where no shell expands `~`."""
+    if "\0" in str(typed):
+        raise ConfigError("A path cannot hold a NUL character.")
+    return Path(
+        os.path.realpath(
+            start / (Path.home().joinpath(*typed.parts[1:]) if typed.parts[:1] == ("~",) else typed)
+        )
+    )
+
+
 def add(folder: Path, name: str | None = None) -> Project:
     """List the repository that holds `folder`. Nothing in it changes."""
     if not folder.is_dir():

@@ -13,6 +13,7 @@ from forge_tui.config.project import NoConfig
 from forge_tui.daemon import capacity, lock, post, trust
 from forge_tui.daemon.settings import load_settings
 from forge_tui.daemon.spending import Figures, spending
+from forge_tui.daemon.supervision.seats import is_alive
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.pipeline.alert import Alert
@@ -55,10 +56,15 @@ class Board:
     done: int = 0
     total: int = 0
     """Every task but the cancelled ones."""
+    alive: int = 0
+    """How many roles have a process."""
     working: tuple[str, ...] = ()
     gates: tuple[Gate, ...] = ()
     alerts: tuple[Alert, ...] = ()
     cost: Figures = field(default_factory=Figures)
+
+    def task_name(self, gate: Gate) -> str | None:
+        return next((card.task.name for card in self.cards if card.task.id == gate.task), None)
 
     @property
     def cost_label(self) -> str:
@@ -74,6 +80,11 @@ class Glance:
     daemon: int | None = None
     board: Board | None = None
     """None when it cannot be read."""
+
+    @property
+    def running(self) -> bool:
+        """Roles outlive a daemon that was killed."""
+        return bool(self.daemon or (self.board and self.board.alive))
 
 
 class Missing(ForgeError):
@@ -145,6 +156,8 @@ class Lookout:
             verdict = self._judged[project] = (time.monotonic(), *_judge(workspace, used))
         _, state, problem = verdict
         if daemon is None:
+            if board.alive and not problem:
+                problem = "Its daemon has ended, but its roles still run. Open it to go on, or close it."
             return Glance(project, state, problem, None, replace(board, working=()))
         paused = used and workspace.store.recall(post.PAUSED)
         return Glance(
@@ -186,11 +199,13 @@ def _judge(workspace: Workspace, used: bool) -> tuple[ProjectState, str]:
 def _board(store: Store) -> Board:
     with store.reading():
         ended = store.tasks.find("ended IS NOT NULL", order="ended DESC", limit=_RECENT)
+        seats = store.seats.find()
         return Board(
             cards=tuple(_card(store, task) for task in (*store.live_tasks(), *ended)),
             done=store.tasks.count(f"{_PHASE} = ?", Phase.DONE),
             total=store.tasks.count(f"{_PHASE} != ?", Phase.CANCELLED),
-            working=tuple(seat.name for seat in store.seats.find() if seat.state is RoleState.WORKING),
+            alive=sum(map(is_alive, seats)),
+            working=tuple(seat.name for seat in seats if seat.state is RoleState.WORKING),
             gates=tuple(store.pending_gates()),
             alerts=tuple(store.open_alerts()),
             cost=spending(store, recent=0).total,

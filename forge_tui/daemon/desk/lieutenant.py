@@ -2,7 +2,6 @@
 
 import os
 import stat
-import time
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +10,7 @@ from pathlib import Path
 from forge_tui.config import forge
 from forge_tui.config.forge import LIEUTENANT, MISSION
 from forge_tui.daemon import ledger
+from forge_tui.daemon.admission import admit
 from forge_tui.daemon.desk.call import Call, Refused
 from forge_tui.daemon.desk.notes import completion
 from forge_tui.daemon.settings import load_settings
@@ -18,14 +18,13 @@ from forge_tui.daemon.survey import Glance, Lookout, workspace_of
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.masking import mask
-from forge_tui.pipeline.gate import Gate
-from forge_tui.pipeline.move import hold
+from forge_tui.pipeline import rules
+from forge_tui.pipeline.gate import PROPOSAL
 from forge_tui.pipeline.pack import Stage, StageKind
 from forge_tui.pipeline.task import Task
 from forge_tui.store.rows import Reply
 from forge_tui.text import clean, one_line, slug
 
-PROPOSAL = "proposal"
 REPLIED = "replied"
 MOST_PENDING = 10
 _NAME_LIMIT, _TEXT_LIMIT, _MISSION_LIMIT = 80, 8000, 8000
@@ -93,7 +92,7 @@ def _enter(workspace: Workspace, name: str, text: str) -> Task:
         raise Refused("the project has no branch for a task to land on. Tell the operator.")
     pack = replace(settings.pack, stages=(Stage(StageKind.GATE, PROPOSAL), *settings.pack.stages))
     start = None if settings.pack.stages[0].is_role else tip
-    task = Task(name, slug(name), text, 0, target, base=start, commit=start, created=time.time())
+    task = Task(name, slug(name), text, 0, target, base=start, commit=start)
     with store.transaction():
         pending = [gate for gate in store.pending_gates() if gate.kind == PROPOSAL]
         if same := store.tasks.last("name = ? AND +ended IS NULL", name):
@@ -103,13 +102,8 @@ def _enter(workspace: Workspace, name: str, text: str) -> Task:
             raise Refused(f'a task named "{name}" is under way there already.')
         if len(pending) >= MOST_PENDING:
             raise Refused(f"{MOST_PENDING} proposals await the operator there already. Wait for answers.")
-        number = 1
-        while store.tasks.count("slug = ?", task.slug) or workspace.git.tip(task.branch):
-            number += 1
-            task = replace(task, slug=f"{slug(name)}-{number}")
-        task = store.tasks.add(replace(task, pack=store.snapshot(pack)))
-        store.audit.record("task_added", LIEUTENANT, one_line(text, 200), task, pack=pack.name, target=target)
-        return ledger.apply(workspace, hold(task, Gate(PROPOSAL, text)))
+        task = admit(workspace, task, pack, LIEUTENANT)
+        return ledger.apply(workspace, rules.start(task, store.pack(task)))
 
 
 def _describe(glance: Glance) -> str:

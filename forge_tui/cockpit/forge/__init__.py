@@ -1,0 +1,6 @@
+"""Every project on one screen."""
+
+from forge_tui.cockpit.forge.app import open_forge
+from forge_tui.cockpit.forge.screen import ForgeScreen
+
+__all__ = ["ForgeScreen", "open_forge"]

@@ -1,0 +1,100 @@
+"""The lieutenant's live pane."""
+
+import threading
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from forge_tui.cockpit.base import Keyed
+from forge_tui.cockpit.forge.words import STATE
+from forge_tui.cockpit.glyphs import IDLE, line, plain
+from forge_tui.cockpit.home.cells import joined
+from forge_tui.cockpit.home.panes import RolePane
+from forge_tui.cockpit.terminal import PaneHub, PaneView
+from forge_tui.commands import lieutenant, roles
+from forge_tui.config.forge import LIEUTENANT
+from forge_tui.daemon.survey import Glance
+from forge_tui.daemon.workspace import Workspace
+
+_OFFER = (
+    "The lieutenant is not running.\n\nIt is an agent that reads every mission and board, talks with you "
+    "here, and proposes tasks. A proposal starts only when you approve it."
+)
+
+
+class LieutenantPane(Keyed, Vertical):
+    DEFAULT_CSS = """
+    LieutenantPane { border: round $idle 50%; border-title-color: $foreground; border-subtitle-color: $idle; }
+    LieutenantPane:focus-within { border: heavy $accent; border-subtitle-color: $accent; }
+    LieutenantPane > Static { padding: 1 2; max-width: 72; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view: PaneView | None = None
+        self.running = False
+        self._offer = Static(plain(_OFFER, IDLE))
+        self._workspace: Workspace | None = None
+        self._recording = threading.Lock()
+
+    def compose(self) -> ComposeResult:
+        yield self._offer
+
+    def on_unmount(self) -> None:
+        if self.view:
+            self.view.hub.close()
+
+    def show(self, glance: Glance | None) -> None:
+        was, self.running = self.running, bool(glance and glance.daemon)
+        state = STATE[glance.state]("running" if self.running else "stopped") if glance else None
+        cost = glance.board.cost_label if glance and glance.board else ""
+        self.border_title = joined("Lieutenant", state, line(cost, IDLE), by=" · ")
+        if self.running and not was and self.view is None:
+            self.work(lieutenant.workspace, self._connect)
+        self._offer.display = not self.running
+        if self.view:
+            self.view.display = self.running
+            self.view.typing &= self.running
+
+    def give_keyboard(self) -> None:
+        self.work(lieutenant.running, lambda found: self.call_next(self._type_in, found))
+
+    async def on_click(self) -> None:
+        if not (self.view and self.view.typing):
+            await self.screen.run_action("act('talk')")
+
+    def on_pane_view_released(self) -> None:
+        self._record_typing()
+
+    def on_pane_view_undelivered(self, event: PaneView.Undelivered) -> None:
+        self.app.notify(f"Not typed: {event.reason}", severity="error")
+
+    def _connect(self, workspace: Workspace) -> PaneView:
+        if self.view is None:
+            self._workspace, self.view = workspace, RolePane(LIEUTENANT, PaneHub(workspace.server))
+            self.view.placeholder = "Starting…"
+            self._mounting = self.mount(self.view)
+        return self.view
+
+    async def _type_in(self, workspace: Workspace) -> None:
+        view = self._connect(workspace)
+        await self._mounting
+        self.screen.add_class("-talking")
+        self.running, view.display, self._offer.display = True, True, False
+        view.typing = True
+        self._record_typing()
+
+    def _record_typing(self) -> None:
+        """So that no wake-up is typed into the operator's sentence."""
+        view, workspace = self.view, self._workspace
+        if view is None or workspace is None:
+            return
+        self.border_subtitle = "typing goes here" if view.typing else None
+
+        def record() -> None:
+            # Workers may run out of order, so each records what is true when its turn comes.
+            with self._recording:
+                roles.set_typing(workspace, LIEUTENANT if view.typing else None)
+
+        self.work(record)

@@ -1,0 +1,112 @@
+"""What the forge screen says: its top line, its rows, and the selected project's board."""
+
+from pathlib import Path
+
+from textual.content import Content
+
+from forge_tui.clock import span
+from forge_tui.cockpit import glyphs
+from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, NEEDS_YOU, WORKING, Mark, line, plain
+from forge_tui.cockpit.home.cells import fit, joined, spread
+from forge_tui.commands.forge import Forge, Need
+from forge_tui.config.forge import Project
+from forge_tui.daemon.survey import Board, Glance, ProjectState
+from forge_tui.pipeline.gate import Gate
+from forge_tui.text import count
+
+STATE = {
+    ProjectState.OPEN: Mark("●", WORKING),
+    ProjectState.PAUSED: Mark("◔", NEEDS_YOU),
+    ProjectState.CLOSED: Mark("■", IDLE),
+    ProjectState.NO_CONFIG: Mark("?", NEEDS_YOU),
+    ProjectState.UNTRUSTED: Mark("?", NEEDS_YOU),
+    ProjectState.BAD_CONFIG: Mark("!", FAILED),
+    ProjectState.LOCKED: Mark("!", FAILED),
+    ProjectState.MISSING: Mark("✗", FAILED),
+    ProjectState.CORRUPT: Mark("✗", FAILED),
+}
+_BAR = 6
+_STATE, _PROGRESS, _WORKING, _NEEDS = 13, 15, 8, 6
+
+
+def top(forge: Forge, width: int) -> Content:
+    needs, cost = len(forge.needs), forge.cost
+    working = f"{forge.working} working" + (f", cap {forge.cap}" if forge.cap else "")
+    facts = line(f"{count(len(forge.listed), 'project')} · {working}", IDLE)
+    calling = glyphs.GATE(f"{needs} need{'s' * (needs == 1)} you").stylize("bold") if needs else None
+    left = joined(line("forge-tui", "bold $accent"), facts, calling, by="  ")
+    return spread(left, line("" if cost.tokens is None else cost.label), width)
+
+
+def project_rows(forge: Forge, width: int) -> list[tuple[Project | None, Content]]:
+    room = max(8, width - (_STATE + _PROGRESS + _WORKING + _NEEDS + 14))
+    name = min(room, 2 + max(7, *(line(project.name).cell_length for project in forge.listed)))
+    widths = (name, _STATE, _PROGRESS, _WORKING, _NEEDS)
+
+    def row(*cells: Content | str) -> Content:
+        fixed = [fit(fit(cell, size - 1), size) for cell, size in zip(cells, widths, strict=False)]
+        return Content.assemble(*fixed, *cells[len(widths) :])
+
+    head = row("project", "state", "tasks done", "working", "needs", "cost").stylize(IDLE)
+    rows = [(it, row(line(it.name, "bold"), *_cells(forge.glance(it)))) for it in forge.listed]
+    return [(None, head), *rows]
+
+
+def _cells(glance: Glance | None) -> list[Content]:
+    if glance is None:
+        return [line("◌ reading…", IDLE)]
+    state, board = STATE[glance.state](glance.state), glance.board
+    if board is None:
+        return [state]
+    needs, cost = len(board.gates) + len(board.alerts), board.cost
+    money = f"{cost.tokens_label} {cost.dollars_label if cost.dollars is not None else 'tokens'}"
+    return [
+        state,
+        _progress(board),
+        line(str(len(board.working)), WORKING) if board.working else line("–", IDLE),
+        glyphs.GATE(str(needs)) if needs else line("–", IDLE),
+        line(board.cost_label or "–", IDLE) if cost.tokens is None else line(money),
+    ]
+
+
+def _progress(board: Board) -> Content:
+    if not board.total:
+        return line("no tasks", IDLE)
+    full = _BAR * board.done // board.total
+    return Content.assemble(("█" * full, DONE), ("░" * (_BAR - full), IDLE), f" {board.done}/{board.total}")
+
+
+def need_row(need: Need, forge: Forge, width: int) -> Content:
+    item = need.item
+    mark = glyphs.GATE if isinstance(item, Gate) else glyphs.ALERT
+    name = min(20, max(line(each.project.name).cell_length for each in forge.needs))
+    text = "" if item.text == f"{item.kind} awaits approval" else item.text[:300]
+    left = joined(
+        fit(need.project.name, name, "bold"),
+        fit(mark(item.kind), 12),
+        need.subject,
+        line(text, IDLE),
+        by="  ",
+    )
+    return spread(left, line(span(forge.now - item.opened), IDLE), width)
+
+
+def board(glance: Glance, width: int) -> Content:
+    lines = [plain(glance.problem, STATE[glance.state].colour if glance.daemon is None else FAILED)]
+    cards = glance.board.cards if glance.board else ()
+    name = min(28, max((line(card.task.name).cell_length for card in cards), default=0))
+    stage = max((len(card.stage) for card in cards), default=0)
+    for card in cards:
+        cells = (
+            fit(glyphs.TASK[card.state](card.state), 11),
+            fit(card.task.name, name),
+            fit(card.stage, stage),
+        )
+        lines.append(fit(joined(*cells, line(card.why, IDLE), by="  "), width))
+    if not (cards or glance.problem):
+        lines.append(line("No tasks yet. Enter the project to add one, or ask the lieutenant.", IDLE))
+    return joined(*lines, by="\n")
+
+
+def place(path: Path) -> str:
+    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
