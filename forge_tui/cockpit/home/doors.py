@@ -37,6 +37,12 @@ def notices(app: App[Any], workspace: Workspace) -> None:
     app.push_screen(NoticesScreen(workspace))
 
 
+def forge(app: App[Any], workspace: Workspace) -> None:
+    from forge_tui.cockpit.forge import ForgeScreen
+
+    app.push_screen(ForgeScreen(workspace.root.parent, workspace))
+
+
 def trust(app: App[Any], workspace: Workspace) -> None:
     from forge_tui.cockpit.first_run import TrustScreen
 

@@ -63,8 +63,6 @@ class Tile(Vertical):
         self.role, seat = role, role.seat
         if picture.settings and (backend := picture.settings.backends.get(seat.agent)):
             self.view.shift_enter = backend.newline
-        if not seat.pid:
-            self.view.typing = False
         again = seat.halted or seat.state is RoleState.DEAD
         self.view.placeholder = f"{restart_key} restarts it" if again else seat.reason.capitalize()
         title = joined(
@@ -75,7 +73,9 @@ class Tile(Vertical):
             by=" · ",
         )
         note = seat.reason if seat.state not in _QUIET or seat.halted else role.task or ""
-        last = tail(seat.excerpt, max(3, self.size.height)) if seat.state is RoleState.DEAD else ""
+        # A pane that dies keeps the keyboard, or the rest of a sentence would turn into commands.
+        dead = seat.state is RoleState.DEAD and not self.view.typing
+        last = tail(seat.excerpt, max(3, self.size.height)) if dead else ""
         if self._said != (said := (title.plain, note, last, self.view.typing)):
             self._said, self.border_title = said, title
             self.border_subtitle = Content("typing goes here") if self.view.typing else line(note) or None

@@ -105,6 +105,9 @@ class HomeScreen(RoleKeys, Layout):
     def action_notices(self) -> None:
         doors.notices(self.app, self.workspace)
 
+    def action_forge(self) -> None:
+        doors.forge(self.app, self.workspace)
+
     def action_trust(self) -> None:
         doors.trust(self.app, self.workspace)
 

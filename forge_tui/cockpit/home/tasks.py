@@ -26,7 +26,8 @@ class TaskList(TaskPanel):
         mark = glyphs.TASK[item.state]
         if not item.task.live:
             return [spread(joined(mark(), line(item.task.name, IDLE)), line(item.state, mark.colour), width)]
-        where = joined(line(item.stage or "", mark.colour), line(item.why or item.state, IDLE))
+        why = (item.why or item.state).removeprefix(f"{item.stage} ")
+        where = joined(line(item.stage or "", mark.colour), line(why, IDLE))
         return [spread(joined(mark(), item.task.name), _way(item), width), Content.assemble("  ", where)]
 
 
