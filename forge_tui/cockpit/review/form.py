@@ -26,6 +26,7 @@ class Form(Vertical):
         Wording { height: auto; padding: 0 1; border: round $panel-lighten-2; border-title-color: $idle; }
         Wording:focus { border: round $primary; border-title-color: $primary; }
         & > Fields { height: 1fr; }
+        &.-question > Fields > TextArea { min-height: 100%; }
         & > Fields .row { margin: 0 2; }
         .buttons { height: 1; padding: 0 1; align-horizontal: right; }
         .buttons Button { min-width: 0; padding: 0 1; }
@@ -33,7 +34,7 @@ class Form(Vertical):
     """
 
     def __init__(self, gate: Gate, fields: Sequence[Field], typed: Mapping[str, str]) -> None:
-        super().__init__()
+        super().__init__(classes="-question" if gate.kind == QUESTION else "")
         self._gate, self.fields = gate, Fields(fields, typed)
         self._wording = Wording(Static(plain(gate.text)))
         if (lines := gate.text.count("\n") + 1) > 5:

@@ -34,14 +34,15 @@ class GateScreen(Reading):
     SCOPE = GATE
     DEFAULT_CSS = """
     GateScreen {
-        #flags { background: $background; color: $needs-you; text-style: bold reverse; }
-        #outcome { background: $background; color: $failed; text-style: bold reverse; }
+        #flags { background: $needs-you; color: $background; }
+        #outcome { background: $failed; color: $background; }
+        #flags:nocolor, #outcome:nocolor { text-style: bold reverse; }
     }
     """
 
     def __init__(self, workspace: Workspace, gate_id: int | str, rejecting: bool = False) -> None:
         super().__init__(workspace)
-        self._gate_id, self._rejecting = gate_id, rejecting
+        self.gate_id, self._rejecting = gate_id, rejecting
         self._case: Case | None = None
         self._form: Form | None = None
         self._over = ""
@@ -54,12 +55,12 @@ class GateScreen(Reading):
         return self._case
 
     def compose(self) -> ComposeResult:
-        yield Static(plain(f"Loading gate {self._gate_id}…"), id="heading")
+        yield Static(plain(f"Loading gate {self.gate_id}…"), id="heading")
         yield from (Static(id=name, classes="banner") for name in ("outcome", "flags", "problem"))
         yield KeyFooter()
 
     def on_mount(self) -> None:
-        load = partial(Case.load, self.workspace, self._gate_id)
+        load = partial(Case.load, self.workspace, self.gate_id)
         self.work(load, lambda case: self.call_next(self._loaded, case), self._unreadable)
 
     def why_not(self, action: str) -> str | None:
@@ -195,13 +196,13 @@ class GateScreen(Reading):
 
     def _unreadable(self, problem: str) -> None:
         self._over = "The gate could not be read."
-        self.query_one("#heading", Static).update(plain(f"Gate {self._gate_id} could not be read."))
+        self.query_one("#heading", Static).update(plain(f"Gate {self.gate_id} could not be read."))
         self._refused(problem)
 
     def _look(self) -> None:
         if not (self._over or self._looking):
             self._looking = True
-            find = partial(gates.find, self.workspace, self._gate_id)
+            find = partial(gates.find, self.workspace, self.gate_id)
             self.work(find, self._seen, lambda _: self._seen(self.case.gate))
 
     def _seen(self, gate: Gate) -> None:

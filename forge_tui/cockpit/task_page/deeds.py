@@ -7,7 +7,7 @@ from pathlib import Path
 from forge_tui import artifacts
 from forge_tui.artifacts import Artifact
 from forge_tui.cockpit.viewers.opener import open_outside
-from forge_tui.commands import by_hand, checks, setup, tasks
+from forge_tui.commands import by_hand, checks, issues, setup
 from forge_tui.daemon.settings import load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
@@ -56,14 +56,14 @@ class Deeds:
     def follow_up_fields(self, artifact: Artifact) -> tuple[Field, ...]:
         default = load_settings(self.workspace.root).config.pack
         packs = tuple(dict.fromkeys((default, *setup.pack_choices(self.workspace))))
-        return Field("name", "Name", one_line(f"{artifact.task} follow-up")), Field(
+        return Field("name", "Name", one_line(f"follow up {artifact.task}")), Field(
             "pack", "Pack", default, packs
         )
 
     def follow_up(self, artifact: Artifact, answers: Mapping[str, str]) -> str:
-        report = artifacts.read_text(self.folder, artifact)
-        text = f'Act on {artifact.path}, which the task "{artifact.task}" produced:\n\n{report}'
-        return f"Added {tasks.add(self.workspace, answers['name'], text, pack=answers['pack']).name}."
+        name = answers["name"].strip()
+        task = issues.add_from_artifact(self.workspace, artifact.id, name=name, pack=answers["pack"])
+        return f"Added {task.name}."
 
     def _live_name(self) -> str:
         """Commands go by name, and the name of a task that has ended may be another's by now."""

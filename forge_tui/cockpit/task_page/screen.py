@@ -86,8 +86,12 @@ class TaskScreen(Reading):
     def action_gate(self) -> None:
         from forge_tui.cockpit.review import GateScreen
 
-        if self._record and self._record.gate:
-            self.app.push_screen(GateScreen(self.workspace, self._record.gate.id))
+        if self._record and (gate := self._record.gate):
+            under = self.app.screen_stack[-2]
+            if isinstance(under, GateScreen) and str(under.gate_id) == str(gate.id):
+                self.leave()
+            else:
+                self.app.push_screen(GateScreen(self.workspace, gate.id))
 
     def action_rerun(self) -> None:
         self._do(partial(self._deeds.rerun, self.subject.name if isinstance(self.subject, Result) else None))

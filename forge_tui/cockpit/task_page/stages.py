@@ -61,9 +61,10 @@ def _facts(stay: Stay) -> Content:
 
 
 def _artifacts(kept: Sequence[Artifact], folder: Path) -> list[Entry]:
-    """Newest first. A file that was reworked has one entry for each version."""
+    """A file that was reworked has one entry for each version, newest first."""
     found, seen = [], set()
-    for each in reversed(kept):
+    versions = {(each.path, each.sha256): each for each in kept}.values()
+    for each in sorted(versions, key=lambda each: (each.path, -each.id)):
         earlier = f"  earlier, at {each.commit[:10]}" if each.path in seen else ""
         label = Content.assemble(("  ▤ ", "$secondary"), line(each.path), (earlier, IDLE))
         found.append(Entry(f"artifact {each.id}", label, partial(_artifact, folder, each), each))

@@ -182,8 +182,8 @@ class Reading(Page[None]):
         return [entry for entry, result in self._checks() if result.findings]
 
     def _logged(self) -> Result | None:
-        if isinstance(self.subject, Result):
-            return self.subject if self.subject.log else None
+        if isinstance(self.subject, Result) and self.subject.log:
+            return self.subject
         logged = [result for _, result in self._checks() if result.log]
         return next((result for result in logged if result.blocks), logged[0] if logged else None)
 

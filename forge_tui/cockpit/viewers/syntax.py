@@ -24,8 +24,8 @@ _ROLE_OF = {
     "Token.Name.Function": "name",
 }
 ROLES = tuple(dict.fromkeys(_ROLE_OF.values()))
-_REACH = 1500
-"""How far back a jump reads, to learn whether it landed in a string or a comment."""
+_BLOCK = 500
+"""Lines that are lexed together. A string or comment that spans two blocks may be coloured wrongly."""
 _LONGEST = 1000
 """Lexers can take quadratic time on a minified line, so a longer one stays plain."""
 
@@ -51,23 +51,24 @@ class Passage:
     def __init__(self, lexer: "Lexer", texts: Sequence[str]) -> None:
         self._lexer, self._texts = lexer, texts
         self._known: dict[int, list[Span]] = {}
-        self._next, self._reader = 0, self._read(0)
+        self._readers: dict[int, Iterator[tuple[int, list[Span]]]] = {}
 
     def __eq__(self, other: object) -> bool:
         # Lines compare their own text, and colour follows from that.
         return isinstance(other, Passage) and type(other._lexer) is type(self._lexer)
 
     def spans(self, place: int) -> list[Span]:
-        if place not in self._known and not self._next <= place <= self._next + _REACH:
-            self._next = place - place % (_REACH // 5)
-            self._reader = self._read(self._next)
+        first = place - place % _BLOCK
+        if first not in self._readers:
+            self._readers[first] = enumerate(self._read(first), first)
         while place not in self._known:
-            self._known[self._next] = next(self._reader, [])
-            self._next += 1
+            number, spans = next(self._readers[first], (place, []))
+            self._known[number] = spans
         return self._known[place]
 
     def _read(self, first: int) -> Iterator[list[Span]]:
-        source = "".join(f"{text if len(text) <= _LONGEST else ''}\n" for text in self._texts[first:])
+        block = self._texts[first : first + _BLOCK]
+        source = "".join(f"{text if len(text) <= _LONGEST else ''}\n" for text in block)
         # Gherkin's lexer calls the words of every step a function's name.
         plain = ("Token.Name.Function",) if self._lexer.name == "Gherkin" else ()
         spans: list[Span] = []
