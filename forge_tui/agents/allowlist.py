@@ -5,7 +5,13 @@ from collections.abc import Iterable
 
 from forge_tui.pipeline.permissions import Permissions
 
-_HELPERS = ("forge-agent", "ready_for_next.sh", "swarm_handoff.sh", "done_with_current.sh")
+_HELPERS = (
+    *("forge-agent", "ready_for_next.sh", "swarm_handoff.sh", "done_with_current.sh"),
+    *("ready_for_next_task.sh", "ready_for_next_batch.sh"),
+    *("done_with_current_task.sh", "done_with_current_batch.sh"),
+    *("pack_board.sh", "pack_dashboard_request.sh", "swarm_tool.sh"),
+)
+_MERGERS = ("merge_and_process", "merge_and_process.sh")
 _GIT_READERS = ("status", "diff", "log", "show", "blame", "grep", "ls-files", "rev-parse", "merge-base")
 _SIMPLE_COMMAND = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|()\n])+""")
 _REDIRECTION = re.compile(r"\s+\d?(?:>>?|<)&?\s*[^\s'\"]+$")
@@ -14,8 +20,9 @@ _REDIRECTION = re.compile(r"\s+\d?(?:>>?|<)&?\s*[^\s'\"]+$")
 def allowed_commands(permissions: Permissions, lines: Iterable[str]) -> tuple[str, ...]:
     """Helpers never ask, in any mode: a role that cannot take its mail cannot work."""
     if permissions in (Permissions.ASK, Permissions.BYPASS):
-        return _HELPERS
-    git = ("git",) if permissions is Permissions.ALLOWLIST else tuple(f"git {verb}" for verb in _GIT_READERS)
+        return (*_HELPERS, *_MERGERS)
+    readers = tuple(f"git {verb}" for verb in _GIT_READERS)
+    git = (*_MERGERS, "git") if permissions is Permissions.ALLOWLIST else readers
     return tuple(dict.fromkeys((*_HELPERS, *git, *(part for line in lines for part in _parts(line)))))
 
 

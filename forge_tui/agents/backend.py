@@ -68,6 +68,7 @@ class Backend:
     pass_env: tuple[str, ...]
     billing_variables: tuple[str, ...]
     interrupt_keys: tuple[str, ...]
+    """Empty when none is known: Ctrl-C would end many a program, and not just its turn."""
     newline: bytes
     submit_delay: float
     has_stop_hook: bool
@@ -133,7 +134,7 @@ def _read(name: str, tables: tuple[Table, ...]) -> Backend:
         when={condition: _layer(when.section(condition)) for condition in _CONDITIONS},
         pass_env=tuple(name for table in tables for name in table.words("pass_env")),
         billing_variables=data.texts("billing_variables"),
-        interrupt_keys=data.texts("interrupt_keys", ["Escape" if bundled else "C-c"]),
+        interrupt_keys=data.texts("interrupt_keys", ["Escape"] if bundled else []),
         newline=data.text("newline", "\n").encode(),
         submit_delay=data["submit_delay"].number("submit_delay", 0.3 if bundled else 0.05, most=10),
         has_stop_hook=data.flag("stop_hook"),

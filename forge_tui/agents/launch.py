@@ -41,6 +41,8 @@ class LaunchSpec:
     feedback_on_stop: bool = False
     memory_tools: tuple[str, ...] = ()
     """MCP tools to pre-approve. With none, no MCP server is started."""
+    mailbox: str = ".swarmforge/handoffs"
+    """Relative to the worktree."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ def _values(backend: Backend, spec: LaunchSpec) -> dict[str, str]:
         "role": spec.role,
         "model": spec.model,
         "prompt": read_text(spec.prompt_file),
-        "mailbox": str(spec.worktree / ".swarmforge" / "handoffs"),
+        "mailbox": str(spec.worktree / spec.mailbox),
         "stop": "stop" if spec.feedback_on_stop and backend.has_stop_hook else "idle",
     }
 

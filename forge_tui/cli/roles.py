@@ -42,13 +42,20 @@ def show(call: Invocation) -> None:
 
 
 _declare("interrupt", "End the role's turn. Its process, conversation and work are kept.", roles.interrupt)
-_declare(
-    "restart", "Start the role again. Its work is kept, and its conversation if possible.", roles.restart
-)
+_declare("resume", "Stop waiting for a usage limit on the role's account.", roles.resume)
 _declare("kill", "End the role's whole process tree. Its work and mail are kept.", roles.kill)
 _declare(
     "discard", "Reset the role's attempt and start it afresh. A rescue ref keeps the work.", roles.discard
 )
+
+
+@command("role restart", "Start the role again. Its work is kept, and its conversation if possible.", _NAME)
+def restart(call: Invocation) -> None:
+    text = roles.restart(call.workspace, call.args.name)
+    seat = roles.find(call.workspace, call.args.name)
+    call.report(
+        {"role": seat.name, "message": text, "resumed": None if seat.relaunch else seat.resumed}, text
+    )
 
 
 @command("role message", "Send the role a message.", _NAME, argument("text", help="- reads standard input"))

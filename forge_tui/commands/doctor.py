@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from forge_tui.checks.catalog import BUILT_IN
 from forge_tui.config.prompts import WORD_LIMIT
 from forge_tui.daemon import lock, trust
 from forge_tui.daemon.settings import Settings, load_settings
+from forge_tui.daemon.supervision.meter import prices_of
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.permissions import Permissions
@@ -52,7 +53,7 @@ def examine(folder: Path) -> list[Diagnosis]:
         found += _repository(workspace)
         step = "config"
         settings = load_settings(workspace.root)
-        found += [*_config(workspace, settings), *_agents(settings)]
+        found += [*_config(workspace, settings), *_agents(settings), *_costs(settings)]
     except ForgeError as error:
         found.append(Diagnosis(step, Level.ERROR, str(error), error.exit_code))
     return found
@@ -109,3 +110,19 @@ def _agents(settings: Settings) -> Iterator[Diagnosis]:
     for role in settings.pack.roles:
         if settings.config.role(role).permissions is Permissions.BYPASS:
             yield Diagnosis("permissions", Level.WARNING, f"{role} bypasses its CLI's permissions")
+
+
+def _costs(settings: Settings) -> Iterator[Diagnosis]:
+    yield Diagnosis("prices", Level.OK, f"as of {prices_of(settings).date}")
+    if not any(astuple(settings.config.budget)):
+        return
+    for stage in (stage for stage in settings.pack.stages if stage.is_role):
+        backend = settings.backend(stage)
+        if not backend.records.usage.files:
+            text = f"{stage.name} is outside every budget: {backend.name} keeps no known record of its tokens"
+            yield Diagnosis("budget", Level.WARNING, text)
+        elif not backend.interrupt_keys:
+            text = (
+                f"a budget cannot end a turn of {stage.name}: [agents.{backend.name}] has no interrupt_keys"
+            )
+            yield Diagnosis("budget", Level.WARNING, text)

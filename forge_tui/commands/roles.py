@@ -1,12 +1,16 @@
 """What the operator can do to one role. Each command returns a sentence that says what it keeps."""
 
+import contextlib
 import os
+import time
 from pathlib import Path
 
+from forge_tui.agents.state import Activity
 from forge_tui.daemon import ledger, lock, post
 from forge_tui.daemon.settings import load_settings
-from forge_tui.daemon.supervision import seats
+from forge_tui.daemon.supervision import limits, meter, seats
 from forge_tui.daemon.supervision.concerns import voice
+from forge_tui.daemon.supervision.keyboard import Keyboard
 from forge_tui.daemon.supervision.recipe import upcoming_stage
 from forge_tui.daemon.workspace import Workspace, has_worktree
 from forge_tui.errors import ConfigError, ForgeError, suggest
@@ -18,6 +22,9 @@ from forge_tui.repo.git import Git
 from forge_tui.store.audit import OPERATOR
 from forge_tui.text import clean, one_line
 from forge_tui.tmux.client import Client
+
+_START_WAIT = 15.0
+_INTERRUPT_WAIT = 0.5
 
 
 def find(workspace: Workspace, name: str) -> Seat:
@@ -36,21 +43,69 @@ def kill(workspace: Workspace, name: str) -> str:
 
 
 def restart(workspace: Workspace, name: str) -> str:
-    _end(workspace, find(workspace, name), "role_restarted", RoleState.STARTING, halted=False, relaunch=True)
-    when = "" if lock.holder(workspace.state) else " as soon as a daemon runs"
-    return f"Restarting {name}{when}. Its worktree and mail are kept, and its conversation where its CLI can."
+    """Waits a little for the daemon, so that it can say whether the conversation was resumed."""
+    before = find(workspace, name)
+    _end(workspace, before, "role_restarted", RoleState.STARTING, halted=False, relaunch=True)
+    kept, deadline = "Its worktree and mail are kept", time.monotonic() + _START_WAIT
+    while (seat := workspace.store.seats.get(before.id)).relaunch:
+        watched = lock.holder(workspace.state)
+        if not watched or time.monotonic() > deadline:
+            when = "; `forge-tui role show` tells how it went" if watched else " as soon as a daemon runs"
+            return f"Restarting {name}{when}. {kept}, and its conversation where its CLI can."
+        time.sleep(0.05)
+    if seat.launched == before.launched or (seat.pid is None and seat.state is RoleState.BLOCKED):
+        raise ForgeError(f"{name} did not start: {seat.excerpt or seat.reason}\n{kept}.")
+    if seat.resumed:
+        return f"Restarted {name}, and resumed its conversation. {kept}."
+    again = ", and it is given its task again" if workspace.store.assignment(name) else ""
+    return f"Restarted {name} with a fresh conversation. {kept}{again}."
 
 
 def interrupt(workspace: Workspace, name: str) -> str:
-    seat = find(workspace, name)
-    backend = load_settings(workspace.root).backends.get(seat.agent)
+    store, seat, settings = workspace.store, find(workspace, name), load_settings(workspace.root)
+    backend = settings.backends.get(seat.agent)
     if not (backend and seats.is_alive(seat)):
         raise ForgeError(f"{name} is not running, so there is nothing to interrupt.")
+    kept = "Its process, conversation, worktree and task are kept."
     with Client(workspace.server) as client:
-        if pane := client.panes().get(name):
-            client.keys(pane.id, *backend.interrupt_keys)
-    workspace.store.audit.record("role_interrupted", OPERATOR, name, role=name)
-    return f"Interrupted {name}. Its process, conversation, worktree and task are kept."
+        pane = client.panes().get(name)
+        if pane is None:
+            raise ForgeError(f"{name} has lost its pane. Restart it.")
+        state = Keyboard(store, client, backend).look(seat, pane).verdict.state
+        if state is Activity.IDLE and not backend.interrupt_keys:
+            return f"{name} is idle, so there was no turn to interrupt. {kept}"
+        with store.transaction():
+            # The operator wants it to stop, so no reminder starts it again.
+            held = store.assignment(name)
+            store.seats.change(seat.id, reminded=held.id if held else None)
+            store.audit.record("role_interrupted", OPERATOR, name, role=name)
+        client.keys(pane.id, *(backend.interrupt_keys or ("C-c",)))
+    if not backend.interrupt_keys and _exits_soon(seat):
+        return (
+            f"Ctrl-C ended {name}: [agents.{backend.name}] has no interrupt_keys. "
+            "Its worktree and task are kept; restart it to carry on."
+        )
+    return f"Interrupted {name}. {kept}"
+
+
+def _exits_soon(seat: Seat) -> bool:
+    deadline = time.monotonic() + _INTERRUPT_WAIT
+    while seats.is_alive(seat) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return not seats.is_alive(seat)
+
+
+def resume(workspace: Workspace, name: str) -> str:
+    """Stop waiting for a usage limit, for every role on this one's account."""
+    store, seat = workspace.store, find(workspace, name)
+    with store.transaction():
+        held_up = limits.holders(store.seats.find(), seat.account)
+        if not held_up:
+            raise ForgeError(f"{name} is not waiting for a usage limit.")
+        for other in held_up:
+            limits.lift(store, other)
+        store.audit.record("role_resumed", OPERATOR, name, role=name)
+    return f"{name} and the roles on its account are woken if they have work. Everything is kept."
 
 
 def discard(workspace: Workspace, name: str) -> str:
@@ -59,7 +114,9 @@ def discard(workspace: Workspace, name: str) -> str:
     _end(workspace, seat, "role_discarded", RoleState.STOPPED, halted=True, relaunch=False)
     held, saved = store.assignment(name), None
     task = store.tasks.get(held.task) if held and held.task else None
-    if has_worktree(seat):
+    # In a shared flow the checkout outlives the task, and may be the operator's own.
+    own = seat.branch.startswith("forge/roles/")
+    if own and has_worktree(seat):
         start = (task.commit if task else None) or "HEAD"
         saved = rescue.reset(Git(Path(seat.worktree)), name, seat.branch, start)
     with store.transaction():
@@ -72,6 +129,8 @@ def discard(workspace: Workspace, name: str) -> str:
         if saved:
             store.audit.record("rescued", OPERATOR, f"discarded work is at {saved}", role=name, ref=saved)
         store.seats.change(seat.id, halted=False, relaunch=True, session=None, state=RoleState.STARTING)
+    if not own:
+        return f"Reset {name}'s conversation. Its files are left alone, and its task and mail are kept."
     kept = f"The discarded work is kept at {saved}" if saved else "There was no unsaved work to keep"
     return f"Reset {name}'s worktree and conversation. {kept}; its task and mail are kept."
 
@@ -110,7 +169,7 @@ def set_typing(workspace: Workspace, name: str | None) -> None:
     with store.transaction():
         for seat in store.seats.find():
             if seat.name == name or seat.typist == me:
-                store.seats.change(seat.id, typist=me if seat.name == name else None, pasted="")
+                store.seats.change(seat.id, typist=me if seat.name == name else None)
 
 
 def _end(
@@ -125,7 +184,11 @@ def _end(
             task = store.tasks.get(held.task) if held and held.task else None
             store.audit.record(kind, OPERATOR, seat.name, task, role=seat.name)
         seats.end_process(seat)
+        # A broken config must not keep a role from being killed; its next launch reads the rest.
+        with contextlib.suppress(ConfigError):
+            meter.read(store, load_settings(workspace.root), seat)
         with store.transaction():
+            limits.lift(store, store.seats.get(seat.id))
             reason = "restarted by the operator" if relaunch else "killed by the operator"
             seats.vacate(store, seat, state, reason, halted=halted, relaunch=relaunch, crashes=0, excerpt="")
             voice(store, seat.name, None)

@@ -108,6 +108,11 @@ def spending(
     )
 
 
+def midnight(moment: float) -> float:
+    """When that moment's day began, in the machine's time zone."""
+    return time.mktime((*time.localtime(moment)[:3], 0, 0, 0, 0, 0, -1))
+
+
 def spent_since(store: Store, start: float) -> Figures:
     """The requests of all roles from a moment on."""
     return _figures("", sums_since(store, start))
@@ -123,7 +128,7 @@ def _running(store: Store) -> dict[tuple[int, str], float]:
 
 
 def _figures(name: str, parts: list[Sum], gap: bool = False) -> Figures:
-    seconds, requests = sum(part.seconds for part in parts), sum(part.requests for part in parts)
+    seconds, requests = sum((part.seconds for part in parts), 0.0), sum(part.requests for part in parts)
     if not requests:
         return Figures(name, seconds=seconds)
     priced = sum(part.priced for part in parts)

@@ -16,6 +16,27 @@ class RoleState(StrEnum):
     STOPPED = "stopped"
 
 
+class Wait(StrEnum):
+    HOLDING = "holding"
+    LIFTED = "lifted"
+    """The wait is over, and the notice that is still on the screen is an old one."""
+    RETRIED = "retried"
+    """A turn has begun since, so the next notice may be a new one."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A usage-limit notice in a role's own pane."""
+
+    seen: float
+    resets_at: float | None
+    depth: int
+    """How many lines from the end of the screen it stood."""
+    screen: str
+    """The progress mark of that screen."""
+    wait: Wait = Wait.HOLDING
+
+
 @dataclass(frozen=True)
 class Seat:
     name: str
@@ -34,7 +55,13 @@ class Seat:
     """The operator killed it, and only the operator starts it again."""
     relaunch: bool = False
     """A restart was asked for and has not happened yet."""
+    obstructed: bool = False
+    """No pack has the role, or its agent is missing. It starts by itself once that is mended."""
     agent: str = ""
+    account: str = ""
+    """Equal for the seats that share a usage limit."""
+    places: tuple[tuple[str, ...], ...] = ()
+    """The names and values of the variables that say where its CLI keeps its records."""
     permissions: str = ""
     pid: int | None = None
     birth: float | None = None
@@ -55,8 +82,10 @@ class Seat:
     """Wake-ups since it last called for its mail."""
     called: float = 0.0
     """When it was last told to end its turn, so that it can be relaunched for its next task."""
-    pasted: str = ""
-    """A wake-up that is in its input box and still needs its Enter."""
+    reminded: int | None = None
+    """The assignment that it has had its one reminder of."""
+    limit: Limit | None = None
     resets_at: float | None = None
+    """When the limit that holds it ends, be it its own or its account's."""
     typist: int | None = None
     """The process of a cockpit whose operator has this pane's keyboard."""

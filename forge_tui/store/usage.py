@@ -63,9 +63,16 @@ def keep(database: Database, request: Metered) -> None:
         )
 
 
-def newest_request(database: Database) -> int:
-    """A number that grows with each new request."""
-    return int(database.execute("SELECT coalesce(max(rowid), 0) FROM requests").fetchone()[0])
+def begin_turn(database: Database, role: str, time: float, task: int | None) -> None:
+    with database.transaction():
+        database.execute("INSERT INTO turns VALUES (?, ?, ?)", role, time, task or NO_TASK)
+
+
+def task_at(database: Database, role: str, time: float) -> int:
+    """The task that the role was last started for, woken for or given, at that moment."""
+    sql = "SELECT task FROM turns WHERE role = ? AND time <= ? ORDER BY time DESC LIMIT 1"
+    row = database.execute(sql, role, time).fetchone()
+    return int(row[0]) if row else NO_TASK
 
 
 def sums(database: Database, tasks: Iterable[int], role: str | None = None) -> list[Sum]:

@@ -1,6 +1,6 @@
 """What a running role needs: nothing, a wake-up, or a person. Pure, so that time can be told to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from forge_tui.agents.state import Activity, Verdict
 from forge_tui.clock import back_off, iso, span
@@ -8,6 +8,8 @@ from forge_tui.config.project import Supervision
 from forge_tui.daemon.supervision.concerns import Concern
 from forge_tui.daemon.supervision.keyboard import REMINDER, WAKE_UP
 from forge_tui.pipeline.seat import RoleState, Seat
+
+_STARTING = 5.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Situation:
     """Seconds awake since it last made progress."""
     since_wake: float
     reminded: bool
+    limited_by: Seat | None
+    """The seat, maybe this one, whose usage-limit notice holds up the account."""
 
 
 @dataclass(frozen=True)
@@ -34,51 +38,60 @@ class Need:
     concern: Concern | None = None
     line: str | None = None
     """What to type."""
+    reason: str = ""
+    """Why it is in that state, when the verdict is not the whole of it."""
+    resets_at: float | None = None
 
 
 def assess(it: Situation, limits: Supervision) -> Need:
     name, verdict = it.seat.name, it.verdict
     if verdict.state is Activity.BLOCKED:
-        return Need(
-            RoleState.BLOCKED, Concern("dialog", f"{name} waits for an answer in its pane", verdict.excerpt)
-        )
-    if verdict.state is Activity.LIMITED:
-        return _limited(it, limits)
+        concern = Concern("dialog", f"{name} waits for an answer in its pane", verdict.excerpt)
+        return Need(RoleState.BLOCKED, concern, resets_at=verdict.resets_at)
+    if it.limited_by and verdict.state in (Activity.LIMITED, Activity.IDLE):
+        return _limited(it, it.limited_by, limits)
+    if verdict.state is Activity.WORKING:
+        need = Need(RoleState.WORKING, _deaf(it, limits))
+    else:
+        need = _at_rest(it, limits) if verdict.state is Activity.IDLE else _unknown(it, limits)
     if (it.holding or verdict.state is Activity.WORKING) and it.quiet >= limits.stuck_after:
         text = f"{name} has made no progress for {span(limits.stuck_after)}"
-        line = _at_rest(it, limits).line if verdict.state is Activity.IDLE and it.has_mail else None
-        return Need(RoleState.STUCK, Concern("stuck", text, verdict.excerpt), line)
-    if verdict.state is Activity.WORKING:
-        return Need(RoleState.WORKING, _deaf(it, limits))
-    if verdict.state is Activity.IDLE:
-        return _at_rest(it, limits)
-    if it.steady < limits.unknown_after:
-        return Need(
-            RoleState.STARTING if it.seat.state is RoleState.STARTING and it.steady < 5 else RoleState.UNKNOWN
-        )
-    return Need(
-        RoleState.UNKNOWN,
-        Concern("unknown", f"{name} shows a screen that is not recognised", verdict.excerpt),
-    )
+        concern = need.concern or Concern("stuck", text, verdict.excerpt)
+        return replace(need, state=RoleState.STUCK, concern=concern, reason=f"{text}; {verdict.reason}")
+    return need
 
 
-def _limited(it: Situation, limits: Supervision) -> Need:
-    resets = it.seat.resets_at or it.verdict.resets_at
-    then = "it resumes by itself" if limits.auto_resume and resets else "resume it in its pane"
-    text = f"{it.seat.name} has hit a usage limit{f' until {iso(resets)}' if resets else ''}; {then}"
-    over = limits.auto_resume and resets is not None and it.wall >= resets
-    due = over and (it.holding or it.has_mail) and _wake_due(it, limits)
-    return Need(RoleState.LIMITED, Concern("limited", text, it.verdict.excerpt), WAKE_UP if due else None)
+def _unknown(it: Situation, limits: Supervision) -> Need:
+    if it.steady >= limits.unknown_after:
+        text = f"{it.seat.name} is in a state that is not recognised: {it.verdict.reason}"
+        return Need(RoleState.UNKNOWN, Concern("unknown", text, it.verdict.excerpt))
+    starting = it.seat.state is RoleState.STARTING and (it.steady < _STARTING or not it.verdict.excerpt)
+    return Need(RoleState.STARTING if starting else RoleState.UNKNOWN)
+
+
+def _limited(it: Situation, first: Seat, limits: Supervision) -> Need:
+    own = it.seat.limit if it.verdict.state is Activity.LIMITED else first.limit
+    resets = own.resets_at if own else None
+    if first.name != it.seat.name:
+        return Need(RoleState.LIMITED, reason=f"it shares the usage limit of {first.name}", resets_at=resets)
+    when = f", which {'reset' if it.wall >= resets else 'resets'} at {iso(resets)}" if resets else ""
+    if not limits.auto_resume:
+        then = f"auto_resume is off, so run `forge-tui role resume {first.name}`"
+    else:
+        then = "it resumes by itself" if resets else "it is tried again in an hour"
+    concern = Concern("limited", f"{first.name} has hit a usage limit{when}; {then}", it.verdict.excerpt)
+    return Need(RoleState.LIMITED, concern, resets_at=resets)
 
 
 def _at_rest(it: Situation, limits: Supervision) -> Need:
     name, excerpt = it.seat.name, it.verdict.excerpt
     overdue = min(it.steady, it.since_wake, it.quiet) >= limits.remind_after
-    if it.person or not (it.has_mail or it.holding):
+    if not (it.has_mail or it.holding):
         return Need(RoleState.IDLE)
-    if it.verdict.draft:
-        text = f"{name} has work, but a half-typed line in its pane keeps it from being woken"
-        return Need(RoleState.IDLE, Concern("draft", text, excerpt) if overdue else None)
+    if it.person or it.verdict.draft:
+        cause = "a half-typed line is in its pane" if it.verdict.draft else "somebody has its keyboard"
+        concern = Concern("draft", f"{name} has work, but is not woken while {cause}", excerpt)
+        return Need(RoleState.IDLE, concern if overdue else None)
     if it.has_mail:
         return Need(RoleState.IDLE, _deaf(it, limits), WAKE_UP if _wake_due(it, limits) else None)
     if overdue and it.reminded:
@@ -87,8 +100,7 @@ def _at_rest(it: Situation, limits: Supervision) -> Need:
 
 
 def _wake_due(it: Situation, limits: Supervision) -> bool:
-    wakes = it.seat.wakes
-    return not it.person and (not wakes or it.since_wake >= back_off(wakes, limits.wake_retry, 1800))
+    return not it.seat.wakes or it.since_wake >= back_off(it.seat.wakes, limits.wake_retry, 1800)
 
 
 def _deaf(it: Situation, limits: Supervision) -> Concern | None:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from forge_tui.pipeline.alert import Alert
 from forge_tui.store.store import Store
 
-KINDS = ("launch", "dead", "dialog", "limited", "stuck", "unknown", "idle", "deaf", "draft")
+_STALLS = ("stuck", "unknown", "idle")
+"""One stall may pass through all of these, and is still one incident."""
+KINDS = ("launch", "undeliverable", "dead", "dialog", "limited", "deaf", "draft", "overrun", *_STALLS)
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,11 @@ class Concern:
 
 def voice(store: Store, role: str, concern: Concern | None) -> None:
     standing = [alert for alert in store.open_alerts() if alert.subject == role and alert.kind in KINDS]
+    kind = concern.kind if concern else None
+    if kind in _STALLS:
+        kind = next((alert.kind for alert in standing if alert.kind in _STALLS), kind)
     for alert in standing:
-        if concern is None or alert.kind != concern.kind:
+        if alert.kind != kind:
             store.resolve(alert.kind, role)
-    if concern and not any(Concern(old.kind, old.text, old.detail) == concern for old in standing):
-        store.alert(Alert(concern.kind, role, concern.text, role=role, detail=concern.detail))
+    if concern and kind and not any(Concern(concern.kind, a.text, a.detail) == concern for a in standing):
+        store.alert(Alert(kind, role, concern.text, role=role, detail=concern.detail))

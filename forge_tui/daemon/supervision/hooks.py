@@ -2,6 +2,7 @@
 
 from forge_tui.agents.launch import session_from_hook
 from forge_tui.daemon.settings import Settings
+from forge_tui.daemon.supervision import meter
 from forge_tui.mail.request import Request
 from forge_tui.pipeline.seat import Seat
 from forge_tui.store.store import Store
@@ -21,6 +22,11 @@ def note_hook(store: Store, settings: Settings, seat: Seat, request: Request) ->
         or when < seat.launched
     ):
         return
-    store.seats.change(
-        seat.id, hook=event, hook_time=when, session=session_from_hook(backend, payload) or seat.session
-    )
+    session = session_from_hook(backend, payload)
+    if session and seat.session not in (None, session):
+        # The conversation that it leaves will not be read again.
+        meter.read(store, settings, seat)
+    with store.transaction():
+        store.seats.change(seat.id, hook=event, hook_time=when)
+        if session:
+            store.seats.change(seat.id, session=session)

@@ -1,13 +1,14 @@
 """Looking at a pane, and typing into it only when that is known to be safe."""
 
-import os
 import time
 from dataclasses import dataclass
 
 from forge_tui import process
 from forge_tui.agents.backend import Backend
+from forge_tui.agents.limits import find_notice
+from forge_tui.agents.screen import read_lines
 from forge_tui.agents.state import Activity, Evidence, Verdict, judge, progress_mark
-from forge_tui.config.project import RoleSettings
+from forge_tui.daemon.supervision import meter
 from forge_tui.pipeline.seat import Seat
 from forge_tui.store.store import Store
 from forge_tui.tmux.client import Client, Pane
@@ -15,6 +16,9 @@ from forge_tui.tmux.client import Client, Pane
 WAKE_UP = "You have mail. Run forge-agent next (or ready_for_next.sh)."
 REMINDER = "You still hold an item. Run forge-agent next to see it, and finish it."
 _ATTACHED_TYPING = 20.0
+_ECHO = 1.5
+"""How long a pasted line may take to show. An agent that echoes nothing gets its Enter after that."""
+_AT_A_PROMPT = (Activity.IDLE, Activity.LIMITED)
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,17 @@ class Sight:
     verdict: Verdict
     mark: str
     """Changes when the screen shows progress."""
-    text: str
+    text: str = ""
+    depth: int = 0
+    """How many lines from the end of the screen a usage-limit notice stands."""
+
+    @property
+    def our_line(self) -> bool:
+        """The input box holds a line of ours and nothing else: its Enter got lost, or Esc put it back."""
+        return self.holds(WAKE_UP) or self.holds(REMINDER)
+
+    def holds(self, line: str) -> bool:
+        return self.verdict.state in _AT_A_PROMPT and _squeezed(self.verdict.typed) == _squeezed(line)
 
 
 @dataclass(frozen=True)
@@ -30,38 +44,60 @@ class Keyboard:
     store: Store
     client: Client
     backend: Backend
-    role: RoleSettings
 
     def look(self, seat: Seat, pane: Pane) -> Sight:
         screen, now = self.client.capture(pane.id, styled=True), time.time()
-        cursor, env = (pane.cursor_x, pane.cursor_y), {**os.environ, **self.role.env}
+        cursor, env = (pane.cursor_x, pane.cursor_y), meter.environment(seat)
         evidence = Evidence(screen, pane.title, cursor, pane.pid, seat.hook, now - seat.hook_time, env, now)
-        return Sight(judge(self.backend, evidence), progress_mark(self.backend, screen), "\n".join(screen))
+        verdict, texts, depth = judge(self.backend, evidence), [line.text for line in read_lines(screen)], 0
+        if verdict.state is Activity.LIMITED:
+            depths = range(1, len(texts) + 1)
+            depth = next((n for n in depths if find_notice(self.backend.signs, texts[-n:][:3])), 0)
+        return Sight(verdict, progress_mark(self.backend, screen), "\n".join(texts), depth)
 
-    def submit(self, role: str, line: str) -> bool:
-        """Paste a line and press Enter, looking again before each. False if the pane was not free."""
-        seat, pane, sight = self._look_again(role)
-        if not (pane and sight):
-            return False
-        if not holds_our_line(seat, sight):
-            if not sight.verdict.ready:
-                return False
-            self.store.seats.change(seat.id, pasted=line)
+    def offer(self, seat: Seat, line: str) -> Sight | None:
+        """Put a line into an empty input box. Returns the screen from before, or None if it was not free."""
+        pane = self._free_pane(seat)
+        sight = self.look(seat, pane) if pane else None
+        if not (pane and sight and (sight.verdict.ready or sight.our_line)):
+            return None
+        if not sight.our_line:
             self.client.paste(pane.id, line)
-            time.sleep(self.backend.submit_delay)
-            seat, pane, sight = self._look_again(role)
-            # A dialog may have opened meanwhile, and Enter would answer it.
-            if not (pane and sight) or sight.verdict.state is Activity.BLOCKED:
-                return False
-        self.client.keys(pane.id, "Enter")
-        self.store.seats.change(seat.id, pasted="")
-        return True
+        return sight
 
-    def _look_again(self, role: str) -> tuple[Seat, Pane | None, Sight | None]:
-        seat, pane = self.store.seats.find("name = ?", role)[0], self.client.panes().get(role)
-        if pane is None or pane.dead or pane.pid != seat.pid or person_at(seat, pane):
-            return seat, None, None
-        return seat, pane, self.look(seat, pane)
+    def enter(self, seat: Seat, line: str, before: Sight) -> bool:
+        """Press Enter, unless a dialog has opened or a person has typed since the line was offered."""
+        time.sleep(self.backend.submit_delay)
+        deadline = time.monotonic() + _ECHO
+        while pane := self._free_pane(seat):
+            sight, late = self.look(seat, pane), time.monotonic() > deadline
+            if may_enter(line, before, sight, late=late):
+                self.client.keys(pane.id, "Enter")
+                return True
+            if late or sight.verdict.state is Activity.BLOCKED:
+                break
+            time.sleep(0.05)
+        return False
+
+    def _free_pane(self, seat: Seat) -> Pane | None:
+        now, pane = self.store.seats.get(seat.id), self.client.panes().get(seat.name)
+        gone = pane is None or pane.dead or pane.pid != seat.pid or now.halted
+        return None if pane is None or gone or person_at(now, pane) else pane
+
+
+def may_enter(line: str, before: Sight, after: Sight, *, late: bool) -> bool:
+    """Whether Enter would submit our line and nothing else."""
+    verdict, ours, screen = after.verdict, _squeezed(line), _squeezed(after.text)
+    if verdict.draft or verdict.state is Activity.BLOCKED:
+        return after.our_line
+    if after.text == before.text:
+        return verdict.ready and late
+    # A line that wraps, or a prompt that changes once it has text, is not recognised as a prompt.
+    # Then the line must be the only thing that is new, though the top of the screen may have scrolled away.
+    head, shown, foot = screen.rpartition(ours)
+    if shown and _squeezed(before.text).endswith(head + foot):
+        return True
+    return verdict.ready and late and screen.count(ours) <= _squeezed(before.text).count(ours)
 
 
 def person_at(seat: Seat, pane: Pane) -> bool:
@@ -70,8 +106,5 @@ def person_at(seat: Seat, pane: Pane) -> bool:
     return attached or (seat.typist is not None and process.birth(seat.typist) is not None)
 
 
-def holds_our_line(seat: Seat, sight: Sight) -> bool:
-    """The input box holds a wake-up whose Enter was never pressed."""
-    verdict = sight.verdict
-    waiting = bool(seat.pasted) and verdict.draft and verdict.state is Activity.IDLE
-    return waiting and seat.pasted[:20] in verdict.excerpt
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

@@ -1,7 +1,8 @@
 """What a seat is launched with, and when it must be launched again."""
 
+import contextlib
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from forge_tui.agents.backend import Backend
 from forge_tui.checks.catalog import command_lines
@@ -72,22 +73,48 @@ def upcoming_stage(workspace: Workspace, settings: Settings, role: str) -> tuple
     store = workspace.store
     if task := upcoming_task(workspace, role):
         return store.pack(task), store.pack(task).stages[task.stage]
-    for pack in (settings.pack, *map(store.pack, store.tasks.find(order="id DESC", limit=200))):
+    recent = map(store.pack, store.tasks.find(order="id DESC", limit=200))
+    # A finished task's copy of the default pack is only an older version of it.
+    others = (pack for pack in recent if pack.name != settings.pack.name)
+    for pack in (settings.pack, *map(store.pack, store.live_tasks()), *others):
         for stage in pack.stages:
             if stage.is_role and stage.name == role:
                 return pack, stage
-    raise ConfigError(f'No pack has a role "{role}" any more. Put it back, or drop its mail.')
+    raise ConfigError(f'No pack has a role "{role}" any more. Put it back, or reroute or drop its mail.')
+
+
+def obstacle(workspace: Workspace, settings: Settings, role: str) -> str | None:
+    """Why there is no point in launching the role."""
+    try:
+        pack, stage = upcoming_stage(workspace, settings, role)
+        return next(iter(settings.missing_programs(replace(pack, stages=(stage,)))), None)
+    except ConfigError as error:
+        return str(error)
 
 
 def must_relaunch(workspace: Workspace, settings: Settings, seat: Seat, task: Task, *, at_once: bool) -> bool:
     """Whether the task needs another prompt or a fresh context.
 
-    `at_once`: the role is asking for the task right now. A custom agent that does so keeps its context,
-    since nothing says that it has turns to end.
+    `at_once`: the task is being asked for right now. If that is by a script outside a custom agent's
+    pane, the agent's context is not where the task is going, and the script gets it without a wait.
     """
     if seat.pid is None:
         return False
     pack = workspace.store.pack(task)
     recipe = recipe_for(settings, pack, pack.stages[task.stage])
     used = recipe.role.fresh_context and seat.context not in (None, task.id)
-    return recipe.digest != seat.recipe or (used and (recipe.backend.bundled or not at_once))
+    return recipe.digest != seat.recipe or (
+        used and (recipe.backend.bundled or not at_once or _asks(seat.pid))
+    )
+
+
+def _asks(pid: int) -> bool:
+    """Whether a helper is running under this process."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if any("forge_tui.helper" in word for word in child.cmdline()):
+                    return True
+    return False

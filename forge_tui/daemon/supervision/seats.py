@@ -12,16 +12,18 @@ from forge_tui.agents.launch import Launch, LaunchSpec, prepare
 from forge_tui.daemon import post
 from forge_tui.daemon.checkouts import Bench
 from forge_tui.daemon.settings import Settings
-from forge_tui.daemon.supervision import shims
+from forge_tui.daemon.supervision import limits, meter, shims
 from forge_tui.daemon.supervision.recipe import Recipe, recipe_for, upcoming_stage, upcoming_task
 from forge_tui.daemon.workspace import Workspace, mailbox_of
 from forge_tui.files import write_atomically
 from forge_tui.locks import locked
+from forge_tui.pipeline.letter import Holding
 from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.repo import byline
 from forge_tui.repo.git import Git
 from forge_tui.repo.location import require_commits
 from forge_tui.repo.rescue import git_dir
+from forge_tui.store import usage
 from forge_tui.store.audit import DAEMON
 from forge_tui.store.store import Store
 
@@ -47,7 +49,7 @@ def vacate(store: Store, seat: Seat, state: RoleState, reason: str, **fields: An
     """Record that the seat has no process. What it held goes back to its queue."""
     with store.transaction():
         post.suspend(store, seat.name)
-        cleared = {"pid": None, "pasted": "", "wakes": 0, "called": 0.0, "resets_at": None, **fields}
+        cleared = {"pid": None, "wakes": 0, "called": 0.0, "reminded": None, "resets_at": None, **fields}
         return store.seats.change(seat.id, state=state, reason=reason, since=time.time(), **cleared)
 
 
@@ -57,8 +59,11 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
         seat = workspace.seat(role)
         if seat.halted:
             return
+        # Marked first, so that a daemon killed here does not leave the next one a crash to count.
+        store.seats.change(seat.id, relaunch=True, obstructed=False)
         end_process(seat)
-        vacate(store, seat, RoleState.STARTING, "its worktree is being set up", relaunch=True, excerpt="")
+        vacate(store, seat, RoleState.STARTING, "its worktree is being set up", excerpt="")
+    meter.read(store, settings, seat)
     _furnish(workspace, settings, seat, cancel)
     recipe = recipe_for(settings, *upcoming_stage(workspace, settings, role))
     task = upcoming_task(workspace, role)
@@ -69,7 +74,11 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
         if workspace.seat(role).halted:
             return
         # The mark is stored first, so that a daemon killed here leaves nothing that the next cannot find.
-        store.seats.change(seat.id, mark=command.env[process.MARK], launched=time.time(), hook=None)
+        with store.transaction():
+            seat = store.seats.change(
+                seat.id, mark=command.env[process.MARK], launched=time.time(), hook=None
+            )
+            usage.begin_turn(store, role, seat.launched, task.id if task else None)
         pid = workspace.server.launch(role, command, workspace.state / "launch")
         _record(store, seat, recipe, started, pid)
 
@@ -109,6 +118,7 @@ def _command(
         session=session,
         feedback_on_stop=recipe.feedback_on_stop,
         memory_tools=recipe.memory_tools,
+        mailbox=seat.mailbox,
     )
     started = prepare(recipe.backend, spec, os.environ)
     workspace.worktrees.exclude(f"/{name}" for name in started.worktree_files)
@@ -128,6 +138,9 @@ def _command(
 def _record(store: Store, seat: Seat, recipe: Recipe, started: Launch, pid: int) -> None:
     conversation = "resumed its conversation" if started.resumed else "with a fresh conversation"
     with store.transaction():
+        held, now = store.assignment(seat.name), store.seats.get(seat.id)
+        # A quick agent has reported its session, or taken a task, before its launch is recorded.
+        reported = now.session if now.hook and now.session != seat.session else None
         store.seats.change(
             seat.id,
             pid=pid,
@@ -135,13 +148,20 @@ def _record(store: Store, seat: Seat, recipe: Recipe, started: Launch, pid: int)
             relaunch=False,
             reason=f"started {conversation}",
             agent=recipe.backend.name,
+            account=limits.account(recipe.backend, recipe.role),
+            places=meter.places(recipe.backend, started.env),
             permissions=recipe.permissions.value,
             recipe=recipe.digest,
             exit_status=None,
             resumed=started.resumed,
-            session=started.session,
-            session_began=seat.session_began if started.resumed else time.time(),
-            context=seat.context if started.resumed else None,
+            session=reported or started.session,
+            session_began=seat.session_began if started.resumed else seat.launched,
+            context=(held.task if held else None) or (seat.context if started.resumed else None),
         )
+        if held and held.state is Holding.OPEN:
+            # Taken while it was being launched, so the new process may never have seen it.
+            post.nudge(store, held)
         text = f"{seat.name} started as {recipe.backend.name}, {conversation}"
         store.audit.record("role_started", DAEMON, text, role=seat.name, pid=pid, resumed=started.resumed)
+        for warning in started.warnings:
+            store.audit.record("role_warning", DAEMON, warning, role=seat.name)

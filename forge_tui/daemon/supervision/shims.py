@@ -12,6 +12,15 @@ NAMES = {
     "ready_for_next.sh": "next",
     "swarm_handoff.sh": "draft",
     "done_with_current.sh": "done",
+    "ready_for_next_task.sh": "next",
+    "ready_for_next_batch.sh": "next",
+    "done_with_current_task.sh": "done",
+    "done_with_current_batch.sh": "done",
+    "merge_and_process": "swarmforge merge",
+    "merge_and_process.sh": "swarmforge merge",
+    "pack_board.sh": "swarmforge board",
+    "pack_dashboard_request.sh": "swarmforge dashboard",
+    "swarm_tool.sh": "swarmforge tool",
 }
 
 

@@ -1,38 +1,44 @@
 """One pass over every seat: start what should run, notice what died, and wake what has mail."""
 
+import math
 import threading
-import time
 from functools import partial
 
-from forge_tui.clock import back_off, span
-from forge_tui.daemon.jobs import Jobs
+from forge_tui.clock import span
+from forge_tui.daemon.jobs import Jobs, report
 from forge_tui.daemon.settings import Settings
-from forge_tui.daemon.supervision import seats
-from forge_tui.daemon.supervision.awake import AwakeClock
-from forge_tui.daemon.supervision.concerns import Concern, voice
+from forge_tui.daemon.supervision import budgets, interrupts, meter, seats, vacancy
+from forge_tui.daemon.supervision.attention import Need
+from forge_tui.daemon.supervision.awake import AwakeClock, Vigil
+from forge_tui.daemon.supervision.concerns import voice
 from forge_tui.daemon.supervision.keyboard import WAKE_UP, Keyboard, person_at
 from forge_tui.daemon.supervision.recipe import must_relaunch, upcoming_task
 from forge_tui.daemon.supervision.watch import Watch
 from forge_tui.daemon.workspace import Workspace
-from forge_tui.errors import ForgeError
-from forge_tui.masking import mask
+from forge_tui.errors import ConfigError
 from forge_tui.pipeline.seat import RoleState, Seat
+from forge_tui.pipeline.task import Phase
 from forge_tui.store.audit import DAEMON
-from forge_tui.store.rows import EffectKind
 from forge_tui.text import tail
 from forge_tui.tmux.client import Client, Pane, TmuxError
 
 _TURN_GRACE = 5.0
 """How long a role that was told to end its turn gets to do so before it is relaunched."""
-_HEALTHY_RUN = 600.0
+_REVIEW_EVERY = 10.0
+"""What depends only on the store is judged when that changes, and this often besides."""
 
 
 class Supervisor:
-    def __init__(self, workspace: Workspace, jobs: Jobs) -> None:
+    def __init__(self, workspace: Workspace, jobs: Jobs, clock: AwakeClock | None = None) -> None:
         self._workspace, self._store, self._jobs = workspace, workspace.store, jobs
         self._client: Client | None = None
-        self._clock = AwakeClock()
-        self._watches: dict[str, tuple[int | None, Watch]] = {}
+        self._clock, self._vigil = clock or AwakeClock(), Vigil()
+        self._watches: dict[str, Watch] = {}
+        self._seats: list[Seat] = []
+        self._working = False
+        self._version: object = None
+        self._reviewed = -math.inf
+        self._failing: set[str] = set()
 
     def begin(self, settings: Settings) -> None:
         """A new daemon, or new settings, give every seat that could not run a new chance."""
@@ -40,14 +46,14 @@ class Supervisor:
             for role in settings.pack.roles:
                 self._workspace.seat(role)
             for seat in self._store.seats.find():
-                if not (seat.halted or seat.relaunch or seats.is_alive(seat)):
+                if not (seat.halted or seat.relaunch or seat.obstructed or seats.is_alive(seat)):
                     seats.vacate(self._store, seat, RoleState.STOPPED, "not started", crashes=0)
                     voice(self._store, seat.name, None)
+        self._jobs.start("pricing", lambda _: meter.reprice(self._store, meter.prices_of(settings)))
 
     def close(self) -> None:
-        if self._client:
-            self._client.close()
-            self._client = None
+        self._vigil.close()
+        self._disconnect()
 
     def tick(self, settings: Settings) -> None:
         if slept := self._clock.tick():
@@ -55,100 +61,135 @@ class Supervisor:
                 "slept", DAEMON, f"the machine slept for {span(slept)}; timers skip that"
             )
         # In this order, so that a launch that ends meanwhile is never taken for a death.
-        busy, every_seat = self._jobs.names(), self._store.seats.find()
-        client = self._connect()
-        panes = client.panes() if client else {}
-        for seat in every_seat:
-            pane = panes.get(seat.name)
-            if _job(seat) in busy or seat.halted:
-                continue
-            if seat.relaunch or seat.pid is None:
-                self._vacant(settings, seat)
-            elif client and pane and not pane.dead and pane.pid == seat.pid:
-                self._occupied(settings, client, seat, pane)
-            else:
-                self._jobs.start(_job(seat), partial(self._bury, settings, seat, pane))
+        busy = self._jobs.names()
+        news = self._review(settings, busy)
+        self._vigil.keep(self._working and settings.config.supervision.keep_awake, self._clock.now)
+        panes = self._panes()
+        for seat in self._seats:
+            if _job(seat) not in busy:
+                self._guarded(settings, seat, panes.get(seat.name), news)
 
-    def _connect(self) -> Client | None:
-        if self._client and not self._client.alive:
-            self.close()
-        if self._client is None and self._workspace.server.is_running():
-            self._client = Client(self._workspace.server)
-        return self._client
-
-    def _vacant(self, settings: Settings, seat: Seat) -> None:
-        limits = settings.config.supervision
-        wanted = seat.name in settings.pack.roles or self._store.queue(seat.name)
-        crashed = (
-            seat.state is RoleState.DEAD and seat.exit_status != 0 and seat.crashes <= limits.max_restarts
+    def _review(self, settings: Settings, busy: set[str]) -> bool:
+        """Read the store again if anything has changed, and say whether it has."""
+        store, now = self._store, self._clock.now
+        changes = store.execute("SELECT data_version, total_changes() FROM pragma_data_version").fetchone()
+        version = (changes, busy, id(settings))
+        if version == self._version and now - self._reviewed < _REVIEW_EVERY:
+            return False
+        budgets.enforce(store, settings.config.budget, self._clock.wall)
+        self._seats = store.seats.find()
+        self._working = any(seat.state is RoleState.WORKING for seat in self._seats) or any(
+            task.phase in (Phase.CHECKING, Phase.ACTING) and not (task.reason or task.paused)
+            for task in store.live_tasks()
         )
-        rested = time.time() - seat.since >= back_off(seat.crashes, limits.restart_delay, 300)
-        if seat.relaunch or (wanted and (seat.state is RoleState.STOPPED or (crashed and rested))):
-            self._jobs.start(_job(seat), partial(self._launch, settings, seat), partial(self._allowed, seat))
+        self._version, self._reviewed = version, now
+        return True
 
-    def _allowed(self, seat: Seat) -> bool:
-        return not self._store.seats.get(seat.id).halted
-
-    def _launch(self, settings: Settings, seat: Seat, cancel: threading.Event) -> None:
+    def _panes(self) -> dict[str, Pane]:
+        if self._client and not self._client.alive:
+            self._disconnect()
         try:
-            seats.launch(self._workspace, settings, seat.name, cancel)
-        except ForgeError as error:
-            headline, detail = str(error).partition("\n")[0], mask(str(error))
-            seats.vacate(self._store, seat, RoleState.BLOCKED, headline, relaunch=False, excerpt=detail)
-            voice(self._store, seat.name, Concern("launch", f"{seat.name} cannot start: {headline}", detail))
+            if self._client is None and self._workspace.server.is_running():
+                self._client = Client(self._workspace.server)
+            return self._client.panes() if self._client else {}
+        except TmuxError:
+            self._disconnect()
+            if not self._workspace.server.is_running():
+                return {}
+            for seat in self._seats:
+                with self._store.transaction():
+                    if self._store.seats.get(seat.id).pid:
+                        self._store.seats.change(
+                            seat.id, state=RoleState.UNKNOWN, reason="tmux does not answer"
+                        )
+            raise
 
-    def _occupied(self, settings: Settings, client: Client, seat: Seat, pane: Pane) -> None:
-        backend = settings.backends.get(seat.agent)
-        if backend is None:
-            self._store.seats.change(seat.id, relaunch=True)
+    def _disconnect(self) -> None:
+        if self._client:
+            self._client.close()
+            self._client = None
+
+    def _guarded(self, settings: Settings, seat: Seat, pane: Pane | None, news: bool) -> None:
+        """Trouble with one role never keeps the others from being watched."""
+        what = f"watching {seat.name}"
+        try:
+            self._attend(settings, seat, pane, news)
+        except TmuxError:
+            # Its pane has just been replaced, or the server has gone. The next tick sees which.
+            self._version = None
+        except Exception as error:
+            self._failing.add(what)
+            report(self._store, what, error)
+        else:
+            if news and what in self._failing:
+                self._failing.discard(what)
+                self._store.resolve("error", what)
+
+    def _attend(self, settings: Settings, seat: Seat, pane: Pane | None, news: bool) -> None:
+        wall = self._clock.wall
+        if seat.pid is None:
+            if news or vacancy.restart_due(seat, settings.config.supervision, wall):
+                interrupts.forget(self._store, interrupts.owed(self._store, seat.name))
+                if vacancy.should_launch(self._workspace, settings, seat, wall):
+                    self._launch(settings, seat)
+        elif seat.halted:
             return
-        if self._watches.get(seat.name, (None,))[0] != seat.pid:
-            self._watches[seat.name] = (seat.pid, Watch(self._store, self._clock.now))
-        watch, now = self._watches[seat.name][1], self._clock.now
-        keyboard = Keyboard(self._store, client, backend, settings.config.role(seat.name))
-        need = watch.observe(keyboard, seat, pane, settings.config.supervision, now)
-        self._interrupt_if_owed(keyboard, seat, pane, need.state)
-        overstayed = seat.called and time.time() - seat.called > _TURN_GRACE and not person_at(seat, pane)
-        if (need.line == WAKE_UP or overstayed) and self._outdated(settings, seat):
-            self._jobs.start(_job(seat), partial(self._launch, settings, seat), partial(self._allowed, seat))
-        elif line := need.line:
-            self._jobs.start(_job(seat), lambda _: watch.wake(keyboard, seat.name, line, now))
+        elif seat.relaunch or seat.agent not in settings.backends:
+            self._launch(settings, seat)
+        elif self._client and pane and not pane.dead and pane.pid == seat.pid:
+            self._occupied(settings, self._client, seat, pane, news)
+        else:
+            self._jobs.start(_job(seat), partial(self._bury, settings, seat, pane))
 
-    def _outdated(self, settings: Settings, seat: Seat) -> bool:
-        task = None if self._store.assignment(seat.name) else upcoming_task(self._workspace, seat.name)
-        return task is not None and must_relaunch(self._workspace, settings, seat, task, at_once=False)
+    def _launch(self, settings: Settings, seat: Seat) -> None:
+        launch = partial(vacancy.launch, self._workspace, settings, seat)
+        self._jobs.start(_job(seat), launch, lambda: not self._store.seats.get(seat.id).halted)
 
-    def _interrupt_if_owed(self, keyboard: Keyboard, seat: Seat, pane: Pane, state: RoleState) -> None:
-        for effect in self._store.effects.find():
-            if effect.kind is EffectKind.INTERRUPT and effect.subject == seat.name:
-                if state in (RoleState.WORKING, RoleState.STUCK):
-                    keyboard.client.keys(pane.id, *keyboard.backend.interrupt_keys)
-                self._store.effects.remove(effect.id)
+    def _occupied(self, settings: Settings, client: Client, seat: Seat, pane: Pane, news: bool) -> None:
+        store, watch = self._store, self._watches.get(seat.name)
+        if watch is None or watch.pid != seat.pid:
+            watch = self._watches[seat.name] = Watch(store, self._clock, seat.pid)
+        keyboard = Keyboard(store, client, settings.backends[seat.agent])
+        if news or not watch.undisturbed(seat, pane):
+            need = watch.observe(keyboard, seat, pane, self._seats, settings.config.supervision)
+            if need.line or seat.called:
+                self._prompt(settings, keyboard, watch, seat, pane, need)
+        if keyboard.backend.records.usage.files and watch.meter_due():
+            self._jobs.start(f"usage of {seat.name}", lambda _: meter.read(store, settings, seat))
 
-    def _bury(self, settings: Settings, seen: Seat, pane: Pane | None, _: threading.Event) -> None:
-        status = pane.exit_status if pane else None
-        how = "lost its pane" if pane is None else f"exited with status {status}"
-        last_lines = mask(self._last_lines(pane))
-        with seats.seat_lock(self._workspace, seen.name):
-            seat = self._store.seats.get(seen.id)
-            if seat.pid != seen.pid or seat.halted or seat.relaunch:
-                return
-            seats.end_process(seat)
-            crashes = 1 + (seat.crashes if time.time() - seat.launched < _HEALTHY_RUN else 0)
-            again = status != 0 and crashes <= settings.config.supervision.max_restarts
-            text = f"{seat.name} {how}; {'restarting it' if again else 'restart it when you are ready'}"
-            with self._store.transaction():
-                fields = {"exit_status": status, "crashes": crashes, "excerpt": last_lines}
-                seats.vacate(self._store, seat, RoleState.DEAD, how, **fields)
-                self._store.audit.record("role_exited", DAEMON, text, role=seat.name, status=status)
-                voice(self._store, seat.name, Concern("dead", text, last_lines))
-
-    def _last_lines(self, pane: Pane | None) -> str:
+    def _prompt(
+        self, settings: Settings, keyboard: Keyboard, watch: Watch, seat: Seat, pane: Pane, need: Need
+    ) -> None:
+        """Wake the role; or first relaunch it, when its next task needs a fresh context or another prompt."""
+        task = upcoming_task(self._workspace, seat.name)
         try:
-            lines = self._client.capture(pane.id, start=-50) if pane and self._client else []
+            outdated = bool(
+                task
+                and not self._store.assignment(seat.name)
+                and must_relaunch(self._workspace, settings, seat, task, at_once=False)
+            )
+        except ConfigError:
+            # The launch says what is wrong.
+            outdated = True
+        in_use = person_at(seat, pane) or bool(watch.sight and watch.sight.verdict.draft)
+        overstayed = seat.called and self._clock.wall - seat.called > _TURN_GRACE and not in_use
+        if outdated and (need.line == WAKE_UP or (overstayed and need.state is not RoleState.LIMITED)):
+            self._launch(settings, seat)
+        elif seat.called and not outdated:
+            self._store.seats.change(seat.id, called=0.0)
+        elif line := need.line:
+            self._jobs.start(
+                _job(seat), lambda _: watch.wake(keyboard, seat, line, task.id if task else None)
+            )
+
+    def _bury(self, settings: Settings, seat: Seat, pane: Pane | None, _: threading.Event) -> None:
+        client = self._client
+        try:
+            lines = client.capture(pane.id, start=-50) if pane and client else []
         except TmuxError:
             lines = []
-        return tail("\n".join(line for line in lines if line.strip()), 12)
+        last_lines = tail("\n".join(line for line in lines if line.strip()), 12)
+        vacancy.bury(self._workspace, settings, seat, pane, last_lines)
 
 
 def _job(seat: Seat) -> str:

@@ -65,3 +65,11 @@ WHEN old.closed IS NULL AND new.closed IS NOT NULL AND new.task IS NOT NULL BEGI
     UPDATE spent SET seconds = seconds + max(0, new.closed - json_extract(new.body, '$.opened'))
     WHERE task IN (new.task, -1) AND role = new.role;
 END;
+
+-- From each of these moments on, a role's requests are for that task.
+CREATE TABLE turns (role TEXT NOT NULL, time REAL NOT NULL, task INTEGER NOT NULL);
+CREATE INDEX turns_role ON turns (role, time);
+
+CREATE TRIGGER assignment_turn AFTER INSERT ON assignments BEGIN
+    INSERT INTO turns VALUES (new.role, json_extract(new.body, '$.opened'), coalesce(new.task, 0));
+END;

@@ -20,7 +20,7 @@ def test_seven_are_bundled_and_two_are_marked_untested():
 
 def test_a_command_and_an_idle_pattern_make_a_backend():
     mine = load(MINE + "idle = '^>$'")["mine"]
-    assert (mine.program, mine.submit_delay, mine.interrupt_keys) == ("my-agent", 0.05, ("C-c",))
+    assert (mine.program, mine.submit_delay, mine.interrupt_keys) == ("my-agent", 0.05, ())
     assert not (mine.bundled or mine.tested or mine.has_mcp or mine.has_stop_hook)
 
 

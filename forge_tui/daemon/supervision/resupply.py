@@ -1,0 +1,25 @@
+"""What a restarted role is told about the work that it had begun."""
+
+from forge_tui.pipeline.handoff import listed
+from forge_tui.pipeline.seat import Seat
+from forge_tui.pipeline.task import Task
+from forge_tui.repo.git import Git
+from forge_tui.text import clean
+
+_DIFF_LIMIT = 12_000
+
+
+def progress(git: Git, seat: Seat, task: Task) -> str:
+    """The files that it has changed; for a fresh conversation, which remembers nothing, the diff too."""
+    start = task.input or "HEAD"
+    text = (
+        "RESUMED: you were restarted while you held this, and your worktree is as you left it.\n"
+        f"Committed so far: {listed(git.changed(start, 'HEAD')) or 'nothing'}. "
+        f"Uncommitted: {listed(git.dirty()) or 'nothing'}."
+    )
+    if seat.resumed:
+        return text
+    diff = clean(git.raw("diff", "--no-color", "--no-ext-diff", "--no-textconv", start, "--")).rstrip()
+    if len(diff) > _DIFF_LIMIT:
+        diff = diff[:_DIFF_LIMIT].rpartition("\n")[0] + "\n(Cut short. Run the command for the rest.)"
+    return f"{text}\nYour work so far (git diff {start[:10]}):\n{diff}" if diff else text
