@@ -1,10 +1,10 @@
 """Adding tasks and steering them."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from forge_tui.daemon import ledger, lock, post
+from forge_tui.daemon.admission import admit, require_free
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
@@ -72,17 +72,10 @@ def add(
     )
     if not chosen.stages[0].is_role:
         task = replace(task, base=tip, commit=tip)
-    branch_taken = workspace.git.tip(task.branch) is not None
     with store.transaction():
-        _require_free(workspace, name)
         ahead = tuple(find(workspace, other).id for other in after)
-        if branch_taken or store.tasks.count("slug = ?", task.slug):
-            task = replace(task, slug=_numbered(workspace, task.slug))
-        snapshot = store.snapshot(chosen.for_task(task.slug))
-        task = store.tasks.add(replace(task, pack=snapshot, after=ahead, created=time.time()))
-        store.audit.record(
-            "task_added", OPERATOR, one_line(task.text, 200), task, pack=chosen.name, target=target
-        )
+        task = admit(workspace, replace(task, after=ahead), chosen, OPERATOR)
+        task = store.tasks.change(task.id, pack=store.snapshot(chosen.for_task(task.slug)))
         return ledger.release(workspace, task)
 
 
@@ -112,7 +105,7 @@ def retry(workspace: Workspace, name: str) -> Task:
             )
         task = workspace.store.carrier(task)
         for each in (task, *workspace.store.members(task)):
-            _require_free(workspace, each.name)
+            require_free(workspace, each.name)
         workspace.store.audit.record("retry", OPERATOR, "asked for another try", task)
         return ledger.apply(workspace, rules.retried(task, workspace.store.pack(task)))
 
@@ -200,21 +193,6 @@ def _valid_priority(priority: int) -> int:
     if not 0 <= priority <= 99:
         raise ConfigError(f"Priority {priority} is out of range. Use 0 (first) to 99.")
     return priority
-
-
-def _require_free(workspace: Workspace, name: str) -> None:
-    if workspace.store.tasks.count("name = ? AND +ended IS NULL", name):
-        raise ForgeError(f'A task named "{name}" is already under way. Choose another name, or cancel it.')
-
-
-def _numbered(workspace: Workspace, stem: str) -> str:
-    newest = workspace.store.tasks.last()
-    number = newest.id + 1 if newest else 2
-    while workspace.store.tasks.count("slug = ?", f"{stem}-{number}") or workspace.git.tip(
-        f"forge/tasks/{stem}-{number}"
-    ):
-        number += 1
-    return f"{stem}-{number}"
 
 
 def _target(workspace: Workspace, wanted: str) -> tuple[str, str]:

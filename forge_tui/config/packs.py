@@ -13,6 +13,8 @@ from forge_tui.pipeline.gate import BUDGET, ESCALATION, QUESTION
 from forge_tui.pipeline.pack import (
     ACTIONS,
     PULL_REQUEST,
+    Back,
+    Flow,
     MemoryAccess,
     OnNoChange,
     Pack,
@@ -36,12 +38,14 @@ PACK_KEYS = (
     "finish",
     "max_files",
     "grows_into",
+    "flow",
 )
 STAGE_KEYS = {
     StageKind.ROLE: (
         *("role", "prompt", "agent", "model", "checks", "owns", "protects", "read_only", "receive"),
         *("self_audit", "on_no_change", "no_change_paths", "max_failures", "max_returns"),
         *("feedback_on_stop", "artifacts", "optional_artifacts", "memory", "require_memory_search"),
+        *("worktree", "back"),
     ),
     StageKind.GATE: ("gate", "protects"),
     StageKind.ACTION: ("action", "checks", "max_failures"),
@@ -105,6 +109,7 @@ def parse_pack(table: Table, folder: Path, config: Config) -> Pack:
         checks={name: dict(check.data) for name, check in check_tables(table, config).items()},
         max_files=max_files and config.table.integer("max_files", max_files),
         grows_into=_name(table, "grows_into", "ship"),
+        flow=table.choice("flow", config.table.choice("flow", Flow.ISOLATED)),
     )
 
 
@@ -182,6 +187,8 @@ def _stage(row: Table, pack: Table) -> Stage:
         optional_artifacts=_inside(row, "optional_artifacts"),
         memory=row.choice("memory", MemoryAccess.READ),
         require_memory_search=row.flag("require_memory_search"),
+        worktree=_name(row, "worktree") if "worktree" in row else "",
+        back=row.choice("back", Back.NONE),
     )
     if stage.require_memory_search and stage.memory is MemoryAccess.OFF:
         raise row.error("require_memory_search", 'a search cannot be required with memory = "off".')

@@ -28,6 +28,17 @@ class MemoryAccess(StrEnum):
     WRITE = "write"
 
 
+class Flow(StrEnum):
+    ISOLATED = "isolated"
+    SHARED = "shared"
+
+
+class Back(StrEnum):
+    NONE = "forward-only"
+    ONE = "back-one"
+    ALL = "back-all"
+
+
 ACTIONS = ("merge", "verify", "publish", "feedback")
 FORMS = ("branch", "pr", "cleanup", "post")
 """Gates that the daemon prepares before they open, because their fields come from git or the host."""
@@ -58,6 +69,8 @@ class Stage:
     optional_artifacts: tuple[str, ...] = ()
     memory: MemoryAccess = MemoryAccess.READ
     require_memory_search: bool = False
+    worktree: str = ""
+    back: Back = Back.NONE
 
     @property
     def is_role(self) -> bool:
@@ -85,6 +98,7 @@ class Pack:
     """How many files a task may change before the operator is asked. Zero is no limit."""
     grows_into: str = "ship"
     """The pack that is offered then."""
+    flow: Flow = Flow.ISOLATED
 
     @property
     def roles(self) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from forge_tui.pipeline.move import (
 from forge_tui.pipeline.pack import OnNoChange, Pack
 from forge_tui.pipeline.result import Result
 from forge_tui.pipeline.task import Override, Phase, Task
+from forge_tui.text import count
 
 
 def start(task: Task, pack: Pack) -> Move:
@@ -90,7 +91,7 @@ def checks_failed(
     if not inherited and task.failures < stage.max_failures and author is not None:
         return send_back(task, pack, author, "(Checks)", report)
     names = ", ".join(result.name for result in failed)
-    cause = "fails on the base too" if inherited else f"failed {task.failures} times in a row"
+    cause = "fails on the base too" if inherited else f"failed {count(task.failures, 'time')} in a row"
     overrides = tuple(Override(result.name, task.commit, "", result.preexisting) for result in failed)
     return escalate(task, f"{names} {cause}\n\n{report}", author, overrides)
 
@@ -99,7 +100,7 @@ def returned(task: Task, pack: Pack, index: int, findings: str) -> Move:
     stage, task = pack.stages[task.stage], replace(task, returns=task.returns + 1)
     if task.returns < stage.max_returns:
         return send_back(task, pack, index, stage.name, f"{stage.name} returned this task:\n\n{findings}")
-    return escalate(task, f"{stage.name} returned it {task.returns} times\n\n{findings}", index)
+    return escalate(task, f"{stage.name} returned it {count(task.returns, 'time')}\n\n{findings}", index)
 
 
 def conflicted(task: Task, pack: Pack, tip: str, paths: Sequence[str]) -> Move:

@@ -23,6 +23,8 @@ from forge_tui.store.audit import DAEMON
 from forge_tui.text import count, one_line
 
 _PATIENCE = 30
+_NAME, _BASE = "chosen.name", "chosen.base"
+"""The last answers that worked, which are the defaults if the plan is approved anew."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,9 @@ def choose_branch(bench: Bench, task: Task) -> None:
 
 
 def _gate(workspace: Workspace, link: Link, task: Task) -> Gate:
-    name, flags = task.facts.get("branch.name", task.branch), list[str]()
+    name, flags = task.facts.get(_NAME, task.branch), list[str]()
     try:
-        name = task.facts.get("branch.name") or naming.free_name(link, task)
+        name = task.facts.get(_NAME) or naming.free_name(link, task)
         flags += _behind(link, task.target)
     except ForgeError as error:
         flags.append(f"Whether {task.target} is behind {link.name} is not known: {one_line(str(error), 300)}")
@@ -62,7 +64,11 @@ def _gate(workspace: Workspace, link: Link, task: Task) -> Gate:
         text += f' To use your current branch, give the name "{current}": it is only ever fast-forwarded.'
     fields = (
         Field("name", "A new branch, or your current one", name),
-        Field("base", "What a new branch starts from: BRANCH or REMOTE/BRANCH", task.target),
+        Field(
+            "base",
+            "What a new branch starts from: BRANCH or REMOTE/BRANCH",
+            task.facts.get(_BASE, task.target),
+        ),
         yes_or_no("allow_protected", "Use the branch even if it is protected", False),
     )
     back_to = workspace.store.pack(task).author_before(task.stage)
@@ -119,28 +125,32 @@ def _resolve(link: Link, base: str) -> tuple[str, str]:
 
 
 def _start(workspace: Workspace, task: Task, choice: Choice) -> None:
-    commit = _rebased(workspace, task, choice)
+    base, commit = _rebased(workspace, task, choice)
 
     def rule(now: Task, pack: Pack) -> Move:
-        now = replace(now, target=choice.base, base=choice.tip, commit=commit)
-        text = f"{choice.name}, from {choice.base} at {choice.tip[:10]}"
+        now = replace(now, target=choice.base, base=base, commit=commit)
+        text = f"{choice.name}, from {choice.base} at {base[:10]}"
         workspace.store.audit.record("branch_chosen", DAEMON, text, now, branch=choice.name)
-        return advance(noted(now, {"branch.existing": choice.name if choice.existing else ""}), pack)
+        facts = {_NAME: choice.name, _BASE: now.facts["branch.base"]}
+        return advance(noted(now, {**facts, "branch.existing": choice.name if choice.existing else ""}), pack)
 
     ledger.decide(workspace, task, rule)
 
 
-def _rebased(workspace: Workspace, task: Task, choice: Choice) -> str:
-    """The work so far, usually just the plan, on the chosen base. None of it is public yet."""
+def _rebased(workspace: Workspace, task: Task, choice: Choice) -> tuple[str, str]:
+    """The base, and on it the work so far, which is usually just the plan. None of it is public yet."""
     commit = forms.commit_of(task)
-    if task.base in (None, choice.tip):
-        return commit
+    if task.base is None or task.base == choice.tip:
+        return choice.tip, commit
     with workspace.worktrees.scratch(commit) as path:
         git, options = Git(path), ("--quiet", "--no-autostash", "--no-autosquash", "--no-update-refs")
-        done = git.call("rebase", *options, "--onto", choice.tip, task.base or commit)
+        done = git.call("rebase", *options, "--onto", choice.tip, task.base)
         if not done.returncode:
-            return git.run("rev-parse", "HEAD")
+            return choice.tip, git.run("rev-parse", "HEAD")
         paths = git.paths("diff", "-z", "--name-only", "--diff-filter=U")
+    if paths and workspace.git.descends(choice.tip, task.base):
+        # The base has only moved on. The coder gets this conflict before the pr gate, like any other.
+        return task.base, commit
     why = f"it conflicts in {listed(paths)}" if paths else one_line(done.stderr.decode(errors="replace"), 300)
     raise BadAnswer(
         f"The work so far cannot be moved onto {choice.base}: {why}. Choose another base, or request changes."

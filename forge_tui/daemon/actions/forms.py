@@ -24,6 +24,16 @@ def commit_of(task: Task) -> str:
     return task.commit
 
 
+def commit_to_it(workspace: Workspace, task: Task) -> bool:
+    """From here a cancellation waits for the outcome, so that nothing of a cancelled task is published."""
+    with workspace.store.transaction():
+        now = workspace.store.tasks.get(task.id)
+        if now.turn != task.turn or now.paused:
+            return False
+        ledger.save(workspace.store, replace(now, landing=True))
+    return True
+
+
 def ask(workspace: Workspace, task: Task, gate: Gate) -> None:
     """Open the gate, and say so if the last answer to it failed."""
 

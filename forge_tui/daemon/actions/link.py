@@ -21,7 +21,7 @@ from forge_tui.repo.git import Git
 
 NO_REMOTE = "none"
 _FAILURES = "host.failures"
-_LONGEST_PAUSE = 600.0
+_LONGEST_PAUSE = 300.0
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
 """Pushing the approved commit and opening its pull request. Each step is stored, so none is done twice."""
 
-from dataclasses import replace
-
 from forge_tui.daemon import ledger
 from forge_tui.daemon.actions import drift, forms, leaks, naming, proposal
 from forge_tui.daemon.actions.forms import BadAnswer
 from forge_tui.daemon.actions.link import Link
+from forge_tui.daemon.actions.merge import RETRY
 from forge_tui.daemon.checkouts import Bench
 from forge_tui.daemon.workspace import Workspace
-from forge_tui.errors import ForgeError
 from forge_tui.hosting.errors import Failure, HostError, RemoteError
 from forge_tui.hosting.host import Host, Proposal, PullState
 from forge_tui.pipeline.gate import YES
@@ -33,7 +31,8 @@ def publish(bench: Bench, task: Task) -> None:
     try:
         if shipment.approved != commit:
             raise BadAnswer("this commit has not been approved.")
-        if shipment.pushed == commit or _push(workspace, link, task):
+        pushed = shipment.pushed == commit
+        if forms.commit_to_it(workspace, task) if pushed else _push(workspace, link, task):
             _follow_up(workspace, link, task)
     except BadAnswer as problem:
         forms.ask_again(workspace, task, task.stage - 1, problem)
@@ -51,7 +50,7 @@ def _push(workspace: Workspace, link: Link, task: Task) -> bool:
     found = leaks.outgoing(workspace, task, commit, tip) if link.remote else []
     if {str(leak) for leak in found} - set(task.facts[leaks.SHOWN].splitlines()):
         raise BadAnswer("the scan of the outgoing commits found files that the gate had not shown.")
-    if not _commit_to_it(workspace, task):
+    if not forms.commit_to_it(workspace, task):
         return False
     if link.remote:
         try:
@@ -82,23 +81,14 @@ def _require_name(workspace: Workspace, link: Link, task: Task) -> None:
         raise
 
 
-def _commit_to_it(workspace: Workspace, task: Task) -> bool:
-    """From here a cancellation waits for the outcome, so that a cancelled task is never pushed."""
-    with workspace.store.transaction():
-        now = workspace.store.tasks.get(task.id)
-        if now.turn != task.turn or now.paused:
-            return False
-        ledger.save(workspace.store, replace(now, landing=True))
-    return True
-
-
 def _follow_up(workspace: Workspace, link: Link, task: Task) -> None:
     shipment, commit = Shipment.of(task), forms.commit_of(task)
     branch, direct = shipment.branch, shipment.branch == shipment.target
     url = _open(workspace, link.host, task) if link.host and not direct else None
     obstacle = None if branch == task.branch else merging.fast_forward(workspace.worktrees, branch, commit)
     if obstacle and link.remote is None:
-        raise ForgeError(f"{branch} cannot be moved: {obstacle}")
+        ledger.wait(workspace, task, f"{branch} cannot be moved: {obstacle}", RETRY)
+        return
     if obstacle:
         # The work is safe on the remote, so the operator's branch may as well stay where it is.
         workspace.store.audit.record("branch_kept", DAEMON, f"{branch} was not moved: {obstacle}", task)

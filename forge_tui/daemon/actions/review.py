@@ -24,7 +24,7 @@ def post_review(bench: Bench, task: Task) -> None:
     if (answers := answers_of(task, "post")) is None:
         forms.ask(workspace, task, _gate(workspace, task, pull))
         return
-    if workspace.store.tasks.get(task.id).turn != task.turn:
+    if not forms.commit_to_it(workspace, task):
         return
     try:
         url = link.hosted()[1].post_review(pull.number, task.facts["pull.head"], answers["text"])
@@ -51,7 +51,7 @@ def _gate(workspace: Workspace, task: Task, pull: Pull) -> Gate:
     return Gate(
         "post",
         f"Post this review on #{pull.number}, as a comment on {head[:10]}\n\n{pull.url}\n\n"
-        "The text below is posted exactly, in your name. The pull request's code was read, and never run.",
+        "The text below is posted exactly, in your name. No check was run on the pull request's code.",
         fields=(Field("text", "The review", edited or _written(workspace, task), multiline=True),),
         flags=tuple(flags),
         back_to=workspace.store.pack(task).author_before(task.stage),
