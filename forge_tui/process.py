@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 MARK = "FORGE_LAUNCH"
 """The variable that every descendant of one launch inherits, so that none escapes a kill."""
 
+SANDBOX = "bwrap"
+"""The program, and so the name of the two processes that stand between us and a confined command."""
+
 _OUTPUT_LIMIT = 8 * 1024 * 1024
 _WITHHELD = (
     {"TMUX", "TMUX_PANE", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
@@ -90,6 +93,8 @@ def run(
         output = sink.read().decode("utf-8", "replace")
     cancelled = not finished and cancel is not None and cancel.is_set()
     code = child.returncode if finished else -signal.SIGKILL
+    if code == 1 and Path(command.argv[0]).name == SANDBOX and output.startswith(f"{SANDBOX}: "):
+        code = 126  # The sandbox could not be built, which says nothing about the command.
     return Outcome(code, output, timed_out=not finished and not cancelled, cancelled=cancelled)
 
 
@@ -123,11 +128,40 @@ def end_tree(pid: int | None, mark: str | None, grace: float = 2.0) -> None:
             return
         for process in doomed:
             with contextlib.suppress(psutil.Error):
-                for number in signals:
+                # A sandbox that ends takes its command with it at once, so it is spared during the grace.
+                spared = signal.SIGTERM in signals and process.name() == SANDBOX
+                for number in (signal.SIGCONT,) if spared else signals:
                     process.send_signal(number)
         deadline = time.monotonic() + patience
         while any(map(_alive, doomed)) and time.monotonic() < deadline:
             time.sleep(0.01)
+
+
+def unwrapped(process: "psutil.Process") -> "psutil.Process":
+    """The command that a sandbox runs, or the process itself."""
+    while process.name() == SANDBOX and (children := process.children()):
+        process = min(children, key=lambda child: (child.create_time(), child.pid))
+    return process
+
+
+def own_pid(pid: int) -> int:
+    """The id by which a process knows itself, which differs in a sandbox."""
+    with contextlib.suppress(OSError):
+        for line in Path(f"/proc/{pid}/status").read_bytes().splitlines():
+            if line.startswith(b"NSpid:"):
+                return int(line.split()[1:3][-1])
+    return pid
+
+
+def descendant(top: int, known_as: int) -> int | None:
+    """Our id of the process below `top` that knows itself by this id."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        for member in psutil.Process(top).children(recursive=True):
+            if own_pid(member.pid) == known_as:
+                return member.pid
+    return None
 
 
 def _alive(process: "psutil.Process") -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,13 @@ from forge_tui.text import one_line, tail
 
 if TYPE_CHECKING:
     from forge_tui.checks.changes import Changes
+
+Confine = Callable[[process.Command, Path, Sequence[Path]], process.Command]
+"""Puts a command in the sandbox of a checkout, with further folders that it may write in."""
+
+
+def unconfined(command: process.Command, _checkout: Path, _shared: Sequence[Path]) -> process.Command:
+    return command
 
 
 class CannotMeasure(Exception):
@@ -51,6 +58,10 @@ class Context:
     """Measurements that several checks of one run need, such as coverage."""
     project_root: Path | None = None
     """The operator's checkout, where a `.venv` or `node_modules` may be borrowed: `$FORGE_ROOT`."""
+    confine: Confine = unconfined
+    setup: str = ""
+    """The project's set-up command, for checkouts that are made on another machine."""
+    setup_timeout: float = 900
 
     @property
     def git(self) -> Git:
@@ -64,12 +75,17 @@ class Context:
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
         logged: bool = True,
+        shared: Sequence[Path] = (),
     ) -> process.Outcome:
-        """Run a command line from the operator's config. Never put an agent's text in `line`."""
+        """Run a command line from the operator's config. Never put an agent's text in `line`.
+
+        It can write in one checkout, and in the `shared` folders. `cwd` is that checkout, or one of those.
+        """
         # Python trusts a .pyc whose source has the same size and second, and checks rewrite sources.
         ours = {"FORGE_ROOT": str(self.project_root or self.root), "PYTHONDONTWRITEBYTECODE": "1"}
         environment = {**os.environ, **ours, **(env or {})}
         command = process.project_command(["sh", "-c", line], cwd or self.root, environment)
+        command = self.confine(command, self.root if command.cwd in shared else command.cwd, shared)
         if logged:
             self.note(f"$ {line}")
         outcome = process.run(

@@ -11,6 +11,7 @@ from forge_tui.checks.coverage_formats import Unit
 from forge_tui.checks.syntax import Source
 from forge_tui.config.table import Table
 from forge_tui.pipeline.result import Finding, Result, Status
+from forge_tui.repo import nofollow
 from forge_tui.text import count
 
 
@@ -36,7 +37,7 @@ class CoverageCheck:
         coverage = coverage_data.measure(context, self._command(context.settings))
         units = {
             path: units_of(
-                judged.get(path) or Source.parse(path, (context.root / path).read_bytes()), coverage
+                judged.get(path) or Source.parse(path, nofollow.read(context.root, path)), coverage
             )
             for path in self.scope.sources(changes.tracked)
         }

@@ -13,6 +13,7 @@ from forge_tui.checks.coverage_formats import BadReport, Report, Unit, parse_rep
 from forge_tui.checks.failure import only_old_tests_fail
 from forge_tui.checks.tally import read_tally
 from forge_tui.config.table import Table
+from forge_tui.repo import nofollow
 from forge_tui.text import one_line, tail
 
 
@@ -83,7 +84,7 @@ def _run(context: Context, line: str, name: str, timeout: float) -> Coverage:
     if not file.parent.resolve().is_relative_to(context.root.resolve()):
         raise CannotMeasure(f"{name} leads out of the checkout; choose another `report`")
     # Only a report that this run wrote is evidence.
-    file.unlink(missing_ok=True)
+    nofollow.remove(context.root, name)
     context.progress("measuring coverage")
     outcome = context.shell(line, timeout)
     require_ran(outcome, timeout)
@@ -96,7 +97,7 @@ def _run(context: Context, line: str, name: str, timeout: float) -> Coverage:
         reason = tally if tally and tally.failures else one_line(tail(outcome.output, 1), 120)
         raise CannotMeasure(f"the coverage command failed (exit {outcome.code}): {reason}")
     try:
-        report = parse_report(file.read_bytes())
+        report = parse_report(nofollow.read(context.root, name))
     except OSError:
         raise CannotMeasure(f"the coverage command did not write {name}; correct `run` or `report`") from None
     except BadReport as error:
@@ -153,7 +154,7 @@ def go_modules(root: Path, tracked: set[str]) -> list[tuple[str, str]]:
     modules = []
     for path in tracked:
         if posixpath.basename(path) == "go.mod":
-            text = (root / path).read_text(errors="replace")
+            text = nofollow.read(root, path).decode(errors="replace")
             if found := re.search(r'^\s*module\s+"?([^\s"]+)', text, re.MULTILINE):
                 modules.append((found[1] + "/", posixpath.dirname(path)))
     return sorted(modules, key=lambda module: -len(module[0]))

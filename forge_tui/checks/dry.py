@@ -15,6 +15,8 @@ from forge_tui.checks.context import CannotMeasure, Context, NotApplicable, read
 from forge_tui.checks.syntax import IMPORTS, Source
 from forge_tui.config.table import Table
 from forge_tui.pipeline.result import Finding, Result, Status
+from forge_tui.repo import nofollow
+from forge_tui.repo.worktrees import scratch_home
 from forge_tui.text import count, one_line, tail
 
 INSTALL = "pip install 'jscpd>=5.4'"
@@ -87,20 +89,20 @@ class Dry:
             raise CannotMeasure(f"jscpd is not installed; run `{INSTALL}` where forge-tui is installed")
         context.progress(f"comparing {count(len(paths), 'file')}")
         # jscpd reads copies, so that no config file or magic comment in the commit can hide a clone.
-        with tempfile.TemporaryDirectory(prefix="forge-dry-") as name:
+        with tempfile.TemporaryDirectory(prefix="forge-dry-", dir=scratch_home()) as name:
             folder = Path(name)
             (folder / "code").mkdir()
             for number, path in enumerate(paths):
-                source = Source.parse(path, (context.root / path).read_bytes())
+                source = Source.parse(path, nofollow.read(context.root, path))
                 copy = folder / "code" / f"{number:06}.{_SUFFIXES[source.language]}"
                 copy.write_bytes(source.without({"comment", *IMPORTS}))
             limits = ["--min-lines", str(self.min_lines), "--min-tokens", str(self.min_tokens)]
             options = "--ignore-identifiers --max-size 100mb --no-gitignore --no-colors --reporters json"
             line = shlex.join([program, "code", *limits, *options.split(), "--output", "report"])
-            outcome = context.shell(line, self.timeout, cwd=folder)
+            outcome = context.shell(line, self.timeout, cwd=folder, shared=[folder])
             require_ran(outcome, self.timeout)
             try:
-                clones = json.loads((folder / "report/jscpd-report.json").read_bytes())["duplicates"]
+                clones = json.loads(nofollow.read(folder, "report/jscpd-report.json"))["duplicates"]
                 return [(_fragment(c["firstFile"], paths), _fragment(c["secondFile"], paths)) for c in clones]
             except (OSError, ValueError, LookupError, TypeError) as error:
                 said = one_line(tail(outcome.output, 3), 160)

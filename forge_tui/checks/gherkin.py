@@ -6,6 +6,7 @@ from forge_tui.checks.changes import Changes, Scope
 from forge_tui.checks.context import Context, NotApplicable
 from forge_tui.config.table import Table
 from forge_tui.pipeline.result import Result, Status
+from forge_tui.repo import nofollow
 from forge_tui.text import count
 
 
@@ -26,9 +27,7 @@ class Gherkin:
     def measure(self, context: Context) -> Result:
         from forge_tui.checks.gherkin_lint import lint
 
-        reports = [
-            lint(path, (context.root / path).read_bytes()) for path in self._files(Changes.of(context))
-        ]
+        reports = [lint(path, nofollow.read(context.root, path)) for path in self._files(Changes.of(context))]
         if not reports:
             return Result(self.name, Status.FAILED, "no .feature file was added or edited")
         findings = tuple(finding for _, found in reports for finding in found)

@@ -13,6 +13,7 @@ from forge_tui.checks.changes import Language, language
 from forge_tui.checks.context import CannotMeasure
 from forge_tui.checks.coverage_data import go_modules
 from forge_tui.checks.syntax import Source, line_of, text_of
+from forge_tui.repo import nofollow
 
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
@@ -124,7 +125,7 @@ class Resolver:
         """The `paths` and `baseUrl` of a tsconfig.json, and of the local one that it extends."""
         if config not in self._configs:
             aliases = self._configs[config] = []
-            text = (self._root / config).read_text("utf-8-sig", "replace")
+            text = nofollow.read(self._root, config).decode("utf-8-sig", "replace")
             try:
                 data = json.loads(_JSON_EXTRAS.sub(r"\1", _JSON_EXTRAS.sub(r"\1", text)))
                 options = data.get("compilerOptions", {})

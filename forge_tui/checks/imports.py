@@ -10,6 +10,7 @@ from forge_tui.checks.syntax import Source
 from forge_tui.config.table import Table
 from forge_tui.pipeline.globs import matches
 from forge_tui.pipeline.result import Finding, Result, Status
+from forge_tui.repo import nofollow
 from forge_tui.text import count
 
 
@@ -41,7 +42,7 @@ class Imports:
             raise CannotMeasure("no source file is in any of its `layers`; correct the paths")
         resolver = Resolver(context.root, set(changes.tracked))
         edges = {
-            path: resolver.edges(judged.get(path) or Source.parse(path, (context.root / path).read_bytes()))
+            path: resolver.edges(judged.get(path) or Source.parse(path, nofollow.read(context.root, path)))
             for path in paths
         }
         new = [edge for path in judged for edge in self._added(edges[path], path, changes, resolver)]

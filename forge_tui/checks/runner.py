@@ -13,7 +13,15 @@ from typing import Any
 from forge_tui import process
 from forge_tui.checks.catalog import build
 from forge_tui.checks.changes import Changes
-from forge_tui.checks.context import Cancelled, CannotMeasure, Context, NotApplicable, Screened
+from forge_tui.checks.context import (
+    Cancelled,
+    CannotMeasure,
+    Confine,
+    Context,
+    NotApplicable,
+    Screened,
+    unconfined,
+)
 from forge_tui.config.table import Table
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.result import Result, Status
@@ -35,6 +43,9 @@ def run_checks(
     cancel: threading.Event | None = None,
     started: Callable[[process.Command, int], None] = lambda _command, _pid: None,
     finished: Callable[[Result], None] = lambda _result: None,
+    confine: Confine = unconfined,
+    setup: str = "",
+    setup_timeout: float = 900,
 ) -> list[Result]:
     """Run each check in order, in one scratch checkout. Only `Cancelled` escapes."""
     cancel = cancel or threading.Event()
@@ -49,6 +60,7 @@ def run_checks(
         cache.mkdir(parents=True, exist_ok=True)
         context = Context(scratch.fresh(), commit, base, checkout, cache, log, settings)
         hooks = replace(context, progress=partial(progress, name), cancel=cancel, started=started)
+        hooks = replace(hooks, confine=confine, setup=setup, setup_timeout=setup_timeout)
         return check.measure(replace(hooks, shared=shared, project_root=project_root))
 
     results = []

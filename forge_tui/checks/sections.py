@@ -7,6 +7,7 @@ from forge_tui.checks.changes import Changes, Scope
 from forge_tui.checks.context import Context, not_configured
 from forge_tui.config.table import Table, read_text
 from forge_tui.pipeline.result import Finding, Result, Status
+from forge_tui.repo import nofollow
 from forge_tui.text import count
 
 
@@ -27,6 +28,9 @@ class Sections:
         if not paths:
             wanted = " or ".join(self.scope.paths)
             return Result(self.name, Status.FAILED, f"no Markdown file matching {wanted} was added or edited")
+        for path in paths:
+            # Nothing of the project's is running now, so what is a plain file stays one.
+            nofollow.reader(context.root, path).close()
         findings = tuple(f for path in paths for f in self._gaps(path, read_text(context.root / path, path)))
         if findings:
             return Result(self.name, Status.FAILED, "; ".join(finding.name for finding in findings), findings)

@@ -15,6 +15,7 @@ from tree_sitter import Node
 
 from forge_tui.checks.changes import Language, language
 from forge_tui.checks.context import CannotMeasure
+from forge_tui.repo import nofollow
 
 _GRAMMARS = {
     Language.PYTHON: ("tree_sitter_python", "language"),
@@ -60,7 +61,7 @@ class Source:
     @classmethod
     def read(cls, root: Path, path: str) -> "Source":
         """Strict: what does not parse cannot be measured."""
-        source = cls.parse(path, (root / path).read_bytes())
+        source = cls.parse(path, nofollow.read(root, path))
         if line := source.broken_line():
             raise CannotMeasure(f"{path}:{line} does not parse; fix it, or add it to `exclude`")
         return source

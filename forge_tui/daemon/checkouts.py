@@ -11,12 +11,14 @@ from forge_tui import process
 from forge_tui.checks.context import Cancelled
 from forge_tui.config.project import Config
 from forge_tui.daemon import trust
+from forge_tui.daemon.confinement import Confiner, is_shared
 from forge_tui.daemon.settings import check_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.masking import mask, mask_file
 from forge_tui.pipeline.pack import Pack
 from forge_tui.pipeline.result import Result
+from forge_tui.repo.guard import guard_of
 from forge_tui.store.rows import Child
 from forge_tui.text import tail
 
@@ -34,13 +36,14 @@ class Bench:
     cancel: threading.Event = field(default_factory=threading.Event)
     _children: list[Child] = field(default_factory=list)
 
-    def set_up(self, path: Path, log: Path) -> None:
+    def set_up(self, path: Path, log: Path, confine: Confiner | None = None) -> None:
         self.workspace.worktrees.furnish(path)
         if not self.config.setup:
             return
         log.parent.mkdir(parents=True, exist_ok=True)
         env = {**os.environ, "FORGE_ROOT": str(self.workspace.root)}
-        command = process.project_command(["sh", "-c", self.config.setup], path, env)
+        confine = confine or Confiner(self.workspace, self.config, shared_flow=guard_of(path) is None)
+        command = confine(process.project_command(["sh", "-c", self.config.setup], path, env), path)
         with self._recording():
             outcome = process.run(
                 command,
@@ -71,10 +74,12 @@ class Bench:
         trust.require(self.workspace, trust.pack_commands(pack))
         logs = self.workspace.state / "logs" / "checks" / f"{commit[:10]}-{os.urandom(3).hex()}"
 
+        confine = Confiner(self.workspace, self.config, shared_flow=is_shared(pack))
+
         @contextlib.contextmanager
         def checkout(revision: str) -> Iterator[Path]:
             with self.workspace.worktrees.scratch(revision) as path:
-                self.set_up(path, logs / "setup.log")
+                self.set_up(path, logs / "setup.log", confine)
                 yield path
 
         def masked(result: Result) -> Result:
@@ -100,6 +105,9 @@ class Bench:
                 cancel=self.cancel,
                 started=self._record,
                 finished=finish,
+                confine=confine,
+                setup=self.config.setup,
+                setup_timeout=self.config.setup_timeout,
             )
         return list(map(masked, results))
 

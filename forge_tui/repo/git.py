@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.repo import nofollow
+from forge_tui.repo.guard import Guard, guard_of
 from forge_tui.text import tail
 
 _SETTINGS = (
@@ -20,6 +22,11 @@ _SETTINGS = (
     "maintenance.auto=false",
 )
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+# git would start itself in a nested repository, and so run that one's filters.
+_NO_NESTING = ("submodule.recurse=false", "status.submoduleSummary=false", "diff.submodule=short")
+_LOOKS_INTO_NESTED = ("status", "diff")
+_READS_OBJECTS = ("rev-parse", "rev-list", "merge-base", "diff-tree", "ls-tree", "cat-file", "config")
+_MOVES_NO_REF = (*_READS_OBJECTS, *_LOOKS_INTO_NESTED, "ls-files", "check-ignore")
 
 
 class GitError(ForgeError):
@@ -28,14 +35,25 @@ class GitError(ForgeError):
 
 @dataclass(frozen=True)
 class Git:
-    """Runs git in `path`, with no hooks, no prompts and no optional locks."""
+    """Runs git in `path`, with no hooks, no prompts and no optional locks.
+
+    In a role's worktree or a scratch checkout it believes nothing that an agent could have written there.
+    """
 
     path: Path
 
     def call(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 300
     ) -> "subprocess.CompletedProcess[bytes]":
-        argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), "-C", str(self.path)]
+        argv = ["git", *_flags(_SETTINGS), "-C", str(self.path)]
+        if guard := guard_of(self.path):
+            guard.sweep()
+            if args[0] not in _MOVES_NO_REF:
+                self.detach_strays(guard)
+            if args[0] in _LOOKS_INTO_NESTED:
+                args = (args[0], "--ignore-submodules=dirty", *args[1:])
+            argv = [*(() if args[0] in _READS_OBJECTS else guard.wrapper), *argv, *_flags(_NO_NESTING)]
+            env = {**guard.pins, **(env or {})}
         inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
         quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "LC_ALL": "C"}
         try:
@@ -48,7 +66,7 @@ class Git:
                 start_new_session=True,
             )
         except FileNotFoundError as error:
-            raise ConfigError("git is not installed. Install it and try again.") from error
+            raise ConfigError(f"{argv[0]} is not installed. Install it and try again.") from error
         with child:
             try:
                 out, err = child.communicate(stdin, timeout)
@@ -57,6 +75,16 @@ class Git:
                     os.killpg(child.pid, signal.SIGKILL)
                 raise GitError(f"git {args[0]} in {self.path} did not end in {timeout:g} s.") from None
         return subprocess.CompletedProcess(args, child.returncode, out, err)
+
+    def detach_strays(self, guard: Guard) -> None:
+        """Make a HEAD or role branch that points at somebody else's ref hold that ref's commit instead."""
+        for folder, name in guard.strays():
+            if commit := self.commit(name):
+                nofollow.write(folder, name, f"{commit}\n".encode())
+            elif name == "HEAD":
+                nofollow.write(folder, name, os.fsencode(f"ref: refs/heads/{guard.branch}\n"))
+            else:
+                nofollow.remove(folder, name)
 
     def raw(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 300
@@ -117,3 +145,7 @@ class Git:
         """Paths that are changed, staged or untracked."""
         entries = self.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
         return [entry[3:] for entry in entries]
+
+
+def _flags(settings: tuple[str, ...]) -> list[str]:
+    return [word for setting in settings for word in ("-c", setting)]

@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import tempfile
 import time
 from pathlib import Path
 
+from forge_tui.repo import nofollow, submodules
 from forge_tui.repo.git import Git, GitError
 
 RESCUE_REFS = "refs/forge/rescue"
@@ -30,17 +30,24 @@ def rescue(git: Git, role: str) -> str | None:
     elif not git.run("rev-list", "-1", commit, "--not", *_KEPT_ELSEWHERE):
         return None
     ref = f"{RESCUE_REFS}/{role}/{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{commit[:10]}"
-    git.run("update-ref", ref, commit)
+    # From outside the worktree, whose sandbox may write no ref but the role's own.
+    common_dir = git.path / git.run("rev-parse", "--git-common-dir")
+    Git(common_dir).run("update-ref", ref, commit, env={"GIT_DIR": str(common_dir)})
     return ref
 
 
 def _snapshot(git: Git, head: str, role: str) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+    folder, name = git_dir(git), f"rescue-index-{os.urandom(4).hex()}"
+    index = {"GIT_INDEX_FILE": str(folder / name)}
+    # `git add` would start git in each nested repository that it knows, with that one's config.
+    paths = [".", *(f":(exclude,literal){path}" for path in submodules.links(git, head))]
+    try:
         git.run("read-tree", head, env=index)
         # An empty nested repository cannot be added. `git clean` leaves those alone.
-        git.call("add", "--all", "--ignore-errors", env=index)
+        git.call("add", "--all", "--ignore-errors", "--", *paths, env=index)
         tree = git.run("write-tree", env=index)
+    finally:
+        nofollow.remove(folder, name)
     message = f"Uncommitted work of {role}"
     return git.run("commit-tree", "--no-gpg-sign", "-p", head, "-m", message, tree, env=_IDENTITY)
 

@@ -4,20 +4,40 @@ import contextlib
 import os
 import re
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui.config.table import read_text
+from forge_tui.errors import ForgeError
 from forge_tui.locks import locked
 from forge_tui.process import birth
+from forge_tui.repo import nofollow, submodules
 from forge_tui.repo.git import Git, GitError
+from forge_tui.repo.guard import ROLE_BRANCHES, Guard, guard_of
 from forge_tui.repo.location import WORKTREES, Location
 
 INCLUDE_FILE = ".worktreeinclude"
 OUR_PATTERNS = (f"/{WORKTREES}/", ".swarmforge/")
+MARKER = "# forge-tui"
+"""Stands before each line that we add to `info/exclude`."""
 _SCRATCH = re.compile(r"forge-scratch-(\d+)-\w+")
+
+
+def scratch_home() -> Path:
+    """The folder that holds every scratch checkout, so that a sandbox can hide them all."""
+    folder = Path(tempfile.gettempdir()).resolve() / f"forge-work-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise ForgeError(f"{folder} is not a private folder of yours, so no check can run there. Remove it.")
+    return folder
+
+
+def _unlinked(path: Path) -> GitError:
+    return GitError(f"{path} has lost its link to the repository. Run `git worktree repair {path}`.")
 
 
 @dataclass(frozen=True)
@@ -47,10 +67,13 @@ class Worktrees:
                 with self.exclude_file.open("a+b") as file:
                     file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
                     gap = "" if file.read(1) in (b"", b"\n") else "\n"
-                    file.write((gap + "\n".join(missing) + "\n").encode())
+                    file.write((gap + "".join(f"{MARKER}\n{pattern}\n" for pattern in missing)).encode())
 
     def listing(self) -> dict[Path, str | None]:
-        """Every worktree, with the branch that it has checked out."""
+        """Every worktree, with the branch that it has checked out. No role can claim another's."""
+        for path in self.location.worktrees.glob("*"):
+            if guard := guard_of(path):
+                Git(path).detach_strays(guard)
         with self._alone():
             records = self.git.run("worktree", "list", "--porcelain").split("\n\n")
         rows = [dict(line.partition(" ")[::2] for line in record.splitlines()) for record in records]
@@ -63,10 +86,10 @@ class Worktrees:
     def ensure(self, path: Path, branch: str, start: str) -> bool:
         """Make the worktree unless it exists; True if it was made. An existing branch is never reset."""
         if (path / ".git").exists():
+            if not guard_of(path):
+                self._guard(path, branch, fresh=False)
             if not Git(path).ask("rev-parse", "--git-dir"):
-                raise GitError(
-                    f"{path} has lost its link to the repository. Run `git worktree repair {path}`."
-                )
+                raise _unlinked(path)
             return False
         if path.is_dir():
             if {entry.name for entry in path.iterdir()} - {".swarmforge"}:
@@ -77,7 +100,15 @@ class Worktrees:
         )
         with self._alone():
             self.git.run("worktree", "add", "--quiet", "--force", "--force", *where)
+        self._guard(path, branch, fresh=True)
         return True
+
+    def _guard(self, path: Path, branch: str, *, fresh: bool) -> None:
+        if branch.startswith(ROLE_BRANCHES):
+            guard = Guard.new(path, self.location.common_dir, branch, fresh=fresh)
+            if guard is None:
+                raise _unlinked(path)
+            guard.save()
 
     def included(self) -> list[str]:
         """Untracked files of the operator's checkout that `.worktreeinclude` lists."""
@@ -93,37 +124,28 @@ class Worktrees:
     def furnish(self, path: Path) -> None:
         """Copy the included files that are missing, and bring submodules to the commit."""
         for name in self.included():
-            source, copy = self.location.root / name, path / name
-            if (
-                source.is_file()
-                and not os.path.lexists(copy)
-                and copy.resolve().is_relative_to(path.resolve())
-            ):
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(source, copy)
+            source = self.location.root / name
+            if source.is_file() and not os.path.lexists(path / name):
+                facts = source.stat()
+                with contextlib.suppress(nofollow.Planted):
+                    nofollow.write(path, name, source.read_bytes(), facts.st_mode & 0o777, facts.st_mtime)
         if (path / ".gitmodules").is_file():
-            with self._alone():
-                Git(path).run("submodule", "--quiet", "init")
-            local = self._local_submodule_settings()
-            Git(path).run("submodule", "--quiet", "update", "--init", "--recursive", env=local, timeout=900)
-
-    def _local_submodule_settings(self) -> dict[str, str]:
-        """git refuses to clone submodules from local paths, but the operator's checkout has these already."""
-        file = self.location.root / ".gitmodules"
-        status = self.git.ask("submodule", "status") if file.is_file() else None
-        if not status or any(line.startswith("-") for line in status.splitlines()):
-            return {}
-        return {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+            with locked(self.location.common_dir / "forge-tui" / "submodules.lock", 900):
+                submodules.update(self.git, Git(path), self.location.common_dir)
 
     @contextlib.contextmanager
     def scratch(self, commit: str) -> Iterator[Path]:
         """A throw-away checkout outside the repository, so that tools find none of its files above."""
-        path = Path(tempfile.mkdtemp(prefix=f"forge-scratch-{os.getpid()}-")).resolve()
+        path = Path(tempfile.mkdtemp(prefix=f"forge-scratch-{os.getpid()}-", dir=scratch_home()))
         try:
             with self._alone():
                 self.git.run("worktree", "add", "--quiet", "--detach", "--no-checkout", str(path), commit)
-            Git(path).run("reset", "--quiet", "--hard", "--no-recurse-submodules")
-            yield path
+            guard = Guard.new(path, self.location.common_dir, None, fresh=True)
+            if guard is None:
+                raise GitError(f"git has no record of the checkout that it made at {path}. Try again.")
+            with guard.held():
+                Git(path).run("reset", "--quiet", "--hard", "--no-recurse-submodules")
+                yield path
         finally:
             self.remove(path)
 

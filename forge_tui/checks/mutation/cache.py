@@ -15,6 +15,7 @@ from forge_tui.checks.context import Context
 from forge_tui.checks.mutation.executor import Suite
 from forge_tui.checks.mutation.mutant import Mutant, Verdict
 from forge_tui.files import write_atomically
+from forge_tui.repo import nofollow
 
 _FORMAT = 1
 _KEPT_RUNS = 200
@@ -70,8 +71,8 @@ def _installed(context: Context) -> Iterator[str]:
     for label, top in tops.items():
         prefixes += [(label, top / name) for name in _ENVIRONMENTS]
         for record in (".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity"):
-            with contextlib.suppress(OSError):
-                yield f"{label} {_digest((top / 'node_modules' / record).read_bytes())}"
+            with contextlib.suppress(OSError, nofollow.Planted):
+                yield f"{label} {_digest(nofollow.read(top / 'node_modules', record))}"
     for label, prefix in prefixes:
         with contextlib.suppress(OSError):
             yield from (f"{label} {path.name}" for path in prefix.glob("lib/python*/*-packages/*-info"))

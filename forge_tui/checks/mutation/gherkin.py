@@ -9,6 +9,7 @@ from forge_tui.checks.mutation.mutant import Verdict
 from forge_tui.checks.mutation.scoring import score
 from forge_tui.config.table import Table
 from forge_tui.pipeline.result import Result
+from forge_tui.repo import nofollow
 
 
 class GherkinMutation:
@@ -33,7 +34,7 @@ class GherkinMutation:
         chosen = [
             example
             for path in self._features(changes)
-            for example in examples(path, (context.root / path).read_bytes())
+            for example in examples(path, nofollow.read(context.root, path))
             if changes.touches(path, example.scenario[0], example.scenario[-1])
         ]
         ignored = {example.mutant: Verdict.IGNORED for example in chosen if example.ignored}

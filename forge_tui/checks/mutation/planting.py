@@ -1,32 +1,35 @@
 """Putting a mutant into a checkout, so that no stale build of the file is run."""
 
 import contextlib
-import glob
 import os
 import time
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from forge_tui.checks.mutation.mutant import Mutant
+from forge_tui.repo import nofollow
 
 
 @contextlib.contextmanager
 def planted(root: Path, mutant: Mutant) -> Iterator[None]:
-    path = root / mutant.file
-    original, stamp = path.read_bytes(), path.stat().st_mtime
-    stamp = _rewrite(path, mutant.mutated, stamp)
+    with nofollow.reader(root, mutant.file) as file:
+        original, facts = file.read(), os.fstat(file.fileno())
+    mode = facts.st_mode & 0o777
+    stamp = _rewrite(root, mutant.file, mutant.mutated, mode, facts.st_mtime)
     try:
         yield
     finally:
-        _rewrite(path, original, stamp)
+        _rewrite(root, mutant.file, original, mode, stamp)
 
 
-def _rewrite(path: Path, content: bytes, previous: float) -> int:
+def _rewrite(root: Path, name: str, content: bytes, mode: int, previous: float) -> int:
     """Python trusts bytecode whose source has the same size and second, so no second is used twice."""
     stamp = max(int(time.time()), int(previous)) + 1
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
-    os.utime(path, (stamp, stamp))
-    for bytecode in path.with_name("__pycache__").glob(f"{glob.escape(path.stem)}.*.pyc"):
-        bytecode.unlink(missing_ok=True)
+    nofollow.write(root, name, content, mode, stamp)
+    path = PurePosixPath(name)
+    bytecode = str(path.with_name("__pycache__") / path.stem)
+    with contextlib.suppress(FileNotFoundError), nofollow.parent(root, bytecode) as (folder, stem):
+        for entry in os.listdir(folder):  # noqa: PTH208
+            if entry.startswith(f"{stem}.") and entry.endswith(".pyc"):
+                os.unlink(entry, dir_fd=folder)
     return stamp

@@ -10,6 +10,7 @@ from typing import Any
 from forge_tui.checks.context import CannotMeasure, Context, require_ran
 from forge_tui.checks.mutation.executor import Suite
 from forge_tui.checks.mutation.mutant import Mutant, Verdict
+from forge_tui.repo import nofollow
 from forge_tui.text import one_line, tail
 
 _SCHEMAS = ("1", "2")
@@ -21,7 +22,7 @@ def run_tool(context: Context, suite: Suite, name: str, sources: Mapping[str, by
     file = context.root / name
     if not file.parent.resolve().is_relative_to(context.root.resolve()):
         raise CannotMeasure(f"{name} leads out of the checkout; choose another `report`")
-    file.unlink(missing_ok=True)  # Only a report that this run wrote is evidence.
+    nofollow.remove(context.root, name)  # Only a report that this run wrote is evidence.
     context.progress(f"running {suite.run}")
     outcome = context.shell(suite.run, suite.timeout)
     require_ran(outcome, suite.timeout)
@@ -30,7 +31,7 @@ def run_tool(context: Context, suite: Suite, name: str, sources: Mapping[str, by
         reason = one_line(tail(outcome.output, 1), 120)
         raise CannotMeasure(f"`run` did not write {name} (exit {outcome.code}: {reason})")
     try:
-        return _read(json.loads(file.read_bytes()), context.root, name, sources)
+        return _read(json.loads(nofollow.read(context.root, name)), context.root, name, sources)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise CannotMeasure(f"{name} is not a Stryker report: {type(error).__name__}: {error}") from error
 

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import json
 import os
+import queue
 import select
 import shutil
 import signal
@@ -19,6 +20,8 @@ from forge_tui.checks.context import Cancelled, Context
 from forge_tui.checks.mutation.commands import with_pytest_plugin
 from forge_tui.checks.mutation.launch import ENVIRONMENT, Run, backstop
 from forge_tui.checks.mutation.limits import Meter, Usage
+from forge_tui.repo import nofollow
+from forge_tui.repo.worktrees import scratch_home
 
 _PLUGIN = "forge_mutation_plugin"
 _LIFETIME = 7 * 24 * 3600
@@ -30,8 +33,8 @@ class ServerLost(Exception):
 
 
 class WarmPytest:
-    def __init__(self, context: Context, link: socket.socket, folder: Path) -> None:
-        self._context, self._link = context, link
+    def __init__(self, context: Context, link: socket.socket, folder: Path, server: int) -> None:
+        self._context, self._link, self._folder, self._server = context, link, folder, server
         self._output, self._failed = folder / "output", folder / "failed"
 
     def run(self, limit: Usage, only: str | None = None) -> Run:
@@ -42,14 +45,16 @@ class WarmPytest:
         try:
             self._link.sendall(json.dumps({**request, "cpu": backstop(limit)}).encode() + b"\n")
             with meter.running():
-                pid = self._number(deadline)
-                if pid is None:
+                told = self._number(deadline)
+                if told is None:
                     raise ServerLost
-                meter.follow(pid, None)
+                # In a sandbox that id means something else, and anywhere it is only the tests' word.
+                if pid := process.descendant(self._server, told):
+                    meter.follow(pid, None)
                 code = self._exit_code(pid, deadline)
             if code is None and self._number(time.monotonic() + 30) is None:
                 raise ServerLost
-            with self._output.open("rb") as file:
+            with nofollow.reader(self._folder, self._output.name) as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
                 output = file.read().decode("utf-8", "replace")
         except OSError as error:
@@ -59,15 +64,17 @@ class WarmPytest:
 
     def failed_file(self) -> str | None:
         """The test file in which the last run failed."""
-        return self._failed.read_text("utf-8", "replace") if self._failed.exists() else None
+        if not self._failed.exists():
+            return None
+        return nofollow.read(self._folder, self._failed.name).decode("utf-8", "replace")
 
-    def _exit_code(self, pid: int, deadline: float) -> int | None:
+    def _exit_code(self, pid: int | None, deadline: float) -> int | None:
         """The fork has a session of its own, so it is ended here unless it has exited."""
         code = None
         try:
             code = self._number(deadline)
         finally:
-            if code is None:
+            if code is None and pid:
                 process.end_tree(pid, None, grace=0)
         return code
 
@@ -92,7 +99,7 @@ def warm_pytest(context: Context, root: Path, line: str, timeout: float) -> Iter
     if not serving:
         raise ServerLost
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forge-")))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forge-", dir=scratch_home())))
         shutil.copyfile(Path(__file__).with_name("pytest_plugin.py"), folder / f"{_PLUGIN}.py")
         listener = stack.enter_context(socket.socket(socket.AF_UNIX))
         try:
@@ -100,7 +107,13 @@ def warm_pytest(context: Context, root: Path, line: str, timeout: float) -> Iter
         except OSError as error:
             raise ServerLost from error
         listener.listen()
-        own = dataclasses.replace(context, cancel=threading.Event())
+        pids: queue.SimpleQueue[int] = queue.SimpleQueue()
+
+        def started(command: process.Command, pid: int) -> None:
+            pids.put(pid)
+            context.started(command, pid)
+
+        own = dataclasses.replace(context, cancel=threading.Event(), started=started)
         server = threading.Thread(target=_serve, args=(own, root, serving, folder), daemon=True)
         server.start()
         stack.callback(server.join)
@@ -115,7 +128,7 @@ def warm_pytest(context: Context, root: Path, line: str, timeout: float) -> Iter
         link = listener.accept()[0]
         with link:
             try:
-                yield WarmPytest(context, link, folder)
+                yield WarmPytest(context, link, folder, pids.get())
             finally:
                 own.cancel.set()
                 server.join()
@@ -124,7 +137,7 @@ def warm_pytest(context: Context, root: Path, line: str, timeout: float) -> Iter
 def _serve(context: Context, root: Path, line: str, folder: Path) -> None:
     env = {**ENVIRONMENT, "FORGE_PLUGINS": str(folder), "FORGE_MUTATION_SOCKET": str(folder / "s")}
     with contextlib.suppress(Cancelled):
-        context.shell(line, _LIFETIME, cwd=root, env=env, logged=False)
+        context.shell(line, _LIFETIME, cwd=root, env=env, logged=False, shared=[folder])
 
 
 def _readable(link: socket.socket) -> bool:

@@ -1,0 +1,130 @@
+"""Whether the project's code runs in a sandbox, and putting it there."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from forge_tui.agents.backend import Backend
+from forge_tui.config.project import FILE, Config, SandboxMode
+from forge_tui.daemon.settings import Settings
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.seat import Seat
+from forge_tui.process import Command
+from forge_tui.repo.guard import ROLE_BRANCHES, Guard, guard_of
+from forge_tui.sandbox import bubblewrap
+from forge_tui.sandbox.logins import Login
+from forge_tui.sandbox.project import Project, Sandbox, repository_of
+
+
+@dataclass(frozen=True)
+class Status:
+    obstacle: str | None
+    """Why nothing is confined."""
+
+    @property
+    def confined(self) -> bool:
+        return self.obstacle is None
+
+    @property
+    def sentence(self) -> str:
+        if self.confined:
+            return "Roles, checks and set-up commands run confined, under bubblewrap."
+        return f"Unconfined: {self.obstacle}. Gates stop mistakes, not a hostile process."
+
+
+def status(workspace: Workspace, settings: Settings) -> Status:
+    """The first call in a process starts bubblewrap once, to see whether it works."""
+    return _status(workspace, settings.config, is_shared(settings.pack))
+
+
+def require(workspace: Workspace, settings: Settings) -> None:
+    """Refuse when a sandbox is required and there is none."""
+    _confines(workspace, settings.config, is_shared(settings.pack))
+
+
+def is_shared(pack: Pack) -> bool:
+    return getattr(pack, "flow", "") == "shared"
+
+
+def _status(workspace: Workspace, config: Config, shared_flow: bool) -> Status:
+    if config.sandbox is SandboxMode.OFF:
+        return Status(f'{FILE} says sandbox = "off"')
+    if shared_flow:
+        return Status("the shared flow has no sandbox")
+    if (workspace.location.common_dir / "reftable").is_dir():
+        return Status("this repository keeps all refs in one reftable, which a sandbox cannot divide")
+    return Status(bubblewrap.obstacle())
+
+
+def _confines(workspace: Workspace, config: Config, shared_flow: bool) -> bool:
+    found = _status(workspace, config, shared_flow)
+    if config.sandbox is SandboxMode.REQUIRED and not found.confined:
+        raise ConfigError(
+            f'{FILE} says sandbox = "required", but {found.obstacle}. '
+            'Remove that obstacle, or set sandbox = "auto" to run unconfined.'
+        )
+    return found.confined
+
+
+def role_command(
+    workspace: Workspace, config: Config, seat: Seat, backend: Backend, command: Command
+) -> Command:
+    """A role's command as it is to be launched. The daemon's git calls in its worktree follow suit."""
+    if not _confines(workspace, config, not seat.branch.startswith(ROLE_BRANCHES)):
+        if (known := guard_of(command.cwd)) and known.wrapper:
+            replace(known, wrapper=()).save()
+        return command
+    project, guard = _project(workspace, config), _guard(command.cwd)
+    replace(guard, wrapper=project.git_wrapper(guard)).save()
+    own, login = workspace.role_folder(seat.name), _login(backend, command.env)
+    return project.for_role(guard, command, own, login).confine(command, terminal=True)
+
+
+def refresh(workspace: Workspace) -> None:
+    """Let running sandboxes see that git has packed its refs or changed its config."""
+    repository_of(workspace.location).refresh()
+
+
+class Confiner:
+    """Confines the set-up commands and checks of one piece of work."""
+
+    def __init__(self, workspace: Workspace, config: Config, *, shared_flow: bool) -> None:
+        self._project = _project(workspace, config) if _confines(workspace, config, shared_flow) else None
+        self._sandboxes: dict[Path, Sandbox] = {}
+
+    def __call__(self, command: Command, checkout: Path, shared: Sequence[Path] = ()) -> Command:
+        if self._project is None:
+            return command
+        if checkout not in self._sandboxes:
+            guard = _guard(checkout)
+            make = self._project.for_set_up if guard.branch else self._project.for_checks
+            self._sandboxes[checkout] = make(guard, os.environ)
+        return self._sandboxes[checkout].confine(command, shared)
+
+
+def _project(workspace: Workspace, config: Config) -> Project:
+    return Project(workspace.location, workspace.server.socket.parent, config.sandbox_paths)
+
+
+def _guard(checkout: Path) -> Guard:
+    guard = guard_of(checkout)
+    if guard is None:
+        raise ForgeError(f"{checkout} cannot be confined: forge-tui did not make it. Move it away.")
+    return guard
+
+
+def _login(backend: Backend, env: Mapping[str, str]) -> Login:
+    """The CLI's own folder, and any other in which the daemon looks for its records."""
+    records, user = backend.records, Path(env.get("HOME") or Path.home())
+    own = records._home(env)
+    places = [own]
+    for pattern in ("" if records.usage.query else records.record, records.status_file, *records.usage.files):
+        named = re.sub(r"^~(?=/)", lambda _: str(user), pattern).replace("{home}", own)
+        places.append(re.split(r"[{*?\[]", named)[0].rpartition("/")[0])
+    folders = {Path(place) for place in places if place.startswith("/")} - {user, *user.parents, Path("/tmp")}
+    tops = sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
+    return Login(tops, records.home[-1] if records.home else "")

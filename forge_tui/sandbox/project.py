@@ -1,0 +1,179 @@
+"""One project's sandboxes: for a role, for a check or set-up command, and for the daemon's git."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from forge_tui.errors import ConfigError
+from forge_tui.files import write_atomically
+from forge_tui.mail.folder import Folder
+from forge_tui.process import Command
+from forge_tui.repo.git import Git
+from forge_tui.repo.guard import Guard
+from forge_tui.repo.location import Location
+from forge_tui.repo.worktrees import scratch_home
+from forge_tui.sandbox import bubblewrap, credentials, gitconfig, toolchains
+from forge_tui.sandbox.logins import Login
+from forge_tui.sandbox.repository import Repository
+from forge_tui.sandbox.view import Kind, View, within
+
+_BORROWED = (".venv", "venv", "node_modules")
+
+
+def repository_of(location: Location) -> Repository:
+    return Repository(location.root, location.common_dir, location.common_dir / "forge-tui" / "sandbox")
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """One checkout's sandbox, in which any number of commands can be started."""
+
+    view: View
+    writable: Sequence[Path]
+    settings: Sequence[tuple[str, str]]
+    """git config that must beat the repository's own."""
+
+    def confine(self, command: Command, shared: Sequence[Path] = (), *, terminal: bool = False) -> Command:
+        """`shared` are further folders of ours that this command writes in."""
+        view = self.view.copy()
+        for folder in shared:
+            view.place(Kind.WRITE, folder)
+        prefix = bubblewrap.prefix(view.arguments(), command.cwd, terminal=terminal)
+        env = toolchains.redirected(gitconfig.scrubbed(credentials.withheld(command.env)), self.writable)
+        first = int(env.get("GIT_CONFIG_COUNT") or 0)
+        for index, (key, value) in enumerate(self.settings, first):
+            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+            env["GIT_CONFIG_COUNT"] = str(index + 1)
+        return Command((*prefix, *command.argv), command.cwd, {**env, "GIT_CONFIG_NOSYSTEM": "1"})
+
+
+@dataclass(frozen=True)
+class Project:
+    location: Location
+    sockets: Path
+    """The folder of the tmux socket."""
+    paths: Sequence[str]
+    """`sandbox_paths`, as written."""
+
+    def for_role(self, guard: Guard, command: Command, own: Path, login: Login) -> Sandbox:
+        """`own` is the folder of its prompt and helpers."""
+        view, home = self._role_view(guard, command.env)
+        view.place(Kind.READ, own)
+        login.show(view, guard.worktree, home)
+        toolchains.show_command(view, command.argv, command.env)
+        return self._sandbox(view)
+
+    def for_set_up(self, guard: Guard, env: Mapping[str, str]) -> Sandbox:
+        """In a role's worktree, with the home that the role will have."""
+        return self._sandbox(self._role_view(guard, env)[0])
+
+    def for_checks(self, guard: Guard, env: Mapping[str, str]) -> Sandbox:
+        """In a scratch checkout, with a home that ends with it. Only the caches outlive it."""
+        home = guard.git_dir / "forge-home"
+        return self._sandbox(self._view(guard, env, home, self._repository.folder / "caches"))
+
+    def git_wrapper(self, guard: Guard) -> tuple[str, ...]:
+        """What the daemon's own git calls in a role's worktree start with."""
+        view = self._base(os.environ)
+        view.place(Kind.EMPTY, view.home)
+        view.place(Kind.LINK, view.home / ".gitconfig", self._repository.users_config)
+        self._repository.show(view, guard)
+        self._repository.allow_commits(view, guard)
+        self._repository.show_submodule_sources(view)
+        unset = [name for name in os.environ if name not in credentials.withheld(os.environ)]
+        options = [word for name in (*unset, "TMPDIR") for word in ("--unsetenv", name)]
+        options += ["--setenv", "GIT_CONFIG_NOSYSTEM", "1"]
+        # There is no key inside to sign a batch's merge with.
+        options += ["--setenv", "GIT_CONFIG_PARAMETERS", "'commit.gpgSign=false'"]
+        return bubblewrap.prefix([*view.arguments(), *options], guard.worktree)
+
+    def _role_view(self, guard: Guard, env: Mapping[str, str]) -> tuple[View, Path]:
+        folder = self._repository.folder / "roles" / guard.worktree.name
+        view = self._view(guard, env, folder / "home", folder / "caches")
+        self._repository.allow_commits(view, guard)
+        self._repository.keep_refs_fresh(view, folder / "refs")
+        return view, folder / "home"
+
+    def _view(self, guard: Guard, env: Mapping[str, str], home: Path, caches: Path) -> View:
+        view = self._base(env)
+        for path in self._writable:
+            view.show(path, Kind.WRITE)
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        view.place(Kind.WRITE, view.home, home)
+        include = gitconfig.quoted(str(self._repository.users_config))
+        Folder(home).remove(".gitconfig")
+        Folder(home).write(".gitconfig", f"[include]\n\tpath = {include}\n")
+        toolchains.copy_settings(view.home, home)
+        toolchains.keep_caches(view, caches)
+        self._repository.show(view, guard)
+        return view
+
+    def _sandbox(self, view: View) -> Sandbox:
+        keys = Path(os.environ.get("GNUPGHOME") or view.home / ".gnupg").resolve()
+        signs = {entry.key for entry in self._config} & {"commit.gpgsign", "tag.gpgsign"}
+        writable = [path.resolve() for path in self._writable]
+        return Sandbox(view, writable, [] if within(keys, writable) else [(key, "false") for key in signs])
+
+    def _base(self, env: Mapping[str, str]) -> View:
+        """What every sandbox of the project reads."""
+        location, home = self.location, Path(env.get("HOME") or Path.home())
+        if home.resolve() == Path("/"):
+            raise ConfigError('HOME is "/", so a sandbox cannot have a private one. Set HOME to a folder.')
+        view = self._limits(home.resolve())
+        view.follow(home)
+        toolchains.show_system(view)
+        toolchains.show_tools(view, env)
+        view.show(location.root)
+        tools = toolchains.Tools(view, env)
+        for name in _BORROWED:
+            tools.installation(location.root / name)
+        git_folder = Path(env.get("XDG_CONFIG_HOME") or home / ".config", "git")
+        for path in (git_folder / "ignore", git_folder / "attributes", *gitconfig.named_paths(self._config)):
+            tools.installation(path)
+        for hook in (location.common_dir / "hooks").glob("*"):
+            if hook.is_symlink():
+                tools.program(hook)
+        return view
+
+    def _limits(self, home: Path) -> View:
+        location, blank = self.location, self._repository.folder / "blank"
+        if not blank.exists():
+            write_atomically(blank, "")
+        secrets = credentials.paths(Path.home().resolve(), os.environ)
+        files = gitconfig.secret_files(self._config)
+        # A file in the checkout is covered in place, so that the checkout stays one folder.
+        ours = {path for path in files if within(path, [location.root, location.common_dir])}
+        sealed = {location.common_dir, location.worktrees, location.root / ".swarmforge", *ours}
+        sealed |= {self.sockets, scratch_home()}
+        hooks = [location.root / path for path in gitconfig.named_paths(self._config)]
+        fixed = {path.resolve() for path in (location.root, *toolchains.our_own(), *hooks)}
+        sealed = {path.resolve() for path in sealed}
+        return View(home, blank, secrets | (files - ours), sealed, fixed, set(self._untrusted))
+
+    @cached_property
+    def _repository(self) -> Repository:
+        return repository_of(self.location)
+
+    @cached_property
+    def _config(self) -> list[gitconfig.Entry]:
+        return self._repository.copy()
+
+    @cached_property
+    def _writable(self) -> list[Path]:
+        return [self.location.root / os.path.expanduser(path) for path in self.paths]  # noqa: PTH111
+
+    @cached_property
+    def _untrusted(self) -> set[Path]:
+        """Agents write these, or wrote them in a commit that has landed."""
+        root = self.location.root
+        found = {self.location.worktrees, scratch_home(), self._repository.folder}
+        for entry in Git(root).paths("ls-files", "-z", "--stage"):
+            path = entry.partition("\t")[2]
+            if entry.startswith("120000"):
+                found.add(root / path)
+            elif path.partition("/")[0] in _BORROWED:
+                found.add(root / path.partition("/")[0])
+        # The checkout itself is never writable, whatever is listed.
+        return found | ({path.resolve() for path in self._writable} - {root})

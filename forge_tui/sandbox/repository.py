@@ -1,0 +1,122 @@
+"""The repository as a sandbox sees it: a git directory made of the few parts that a checkout needs."""
+
+import contextlib
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_tui.files import write_atomically
+from forge_tui.repo import nofollow, submodules
+from forge_tui.repo.git import Git
+from forge_tui.repo.guard import Guard
+from forge_tui.sandbox import gitconfig
+from forge_tui.sandbox.view import Kind, View
+
+# git replaces these by renaming, which a bound file never shows. So sandboxes get copies, kept fresh.
+_COPIED = ("HEAD", "shallow")
+_PACKED = "packed-refs"
+_copying = threading.Lock()
+_copied: dict[Path, list[tuple[int, int] | None]] = {}
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    common_dir: Path
+    folder: Path
+    """Where the sandboxes' own files are kept."""
+
+    @property
+    def copies(self) -> Path:
+        return self.folder / "git"
+
+    @property
+    def users_config(self) -> Path:
+        """The system's and the user's config in one."""
+        return self.copies / "global"
+
+    def refresh(self) -> None:
+        """Renew the copies if git has changed an original. When it has not, this costs four `stat` calls."""
+        if self._versions() != _copied.get(self.folder) and self.copies.is_dir():
+            self.copy()
+
+    def copy(self) -> list[gitconfig.Entry]:
+        with _copying:
+            versions, entries = self._versions(), gitconfig.read(Git(self.root))
+            local = gitconfig.render(entry for entry in entries if entry.scope == "local")
+            users = gitconfig.render(entry for entry in entries if entry.scope != "local")
+            write_atomically(self.copies / "config", os.fsencode(local))
+            write_atomically(self.users_config, os.fsencode(users))
+            for name in _COPIED:
+                self._copy(name, self.copies)
+            for folder in self.folder.glob("roles/*/refs"):
+                self._copy(_PACKED, folder)
+            _copied[self.folder] = versions
+        return entries
+
+    def _copy(self, name: str, folder: Path) -> None:
+        # A role can put a folder in the place of its own copy, and then goes without.
+        with contextlib.suppress(IsADirectoryError, PermissionError):
+            try:
+                nofollow.write(folder, name, (self.common_dir / name).read_bytes())
+            except FileNotFoundError:
+                nofollow.remove(folder, name)
+
+    def _versions(self) -> list[tuple[int, int] | None]:
+        return [_version(self.common_dir / name) for name in ("config", _PACKED, *_COPIED)]
+
+    def show(self, view: View, guard: Guard) -> None:
+        """Enough to read the repository and to change the files of one checkout."""
+        common, git_dir = self.common_dir, guard.git_dir
+        guard.sweep()
+        view.place(Kind.EMPTY, common)
+        for path in (self.copies, *(common / name for name in ("objects", "refs", "info", "hooks", "lfs"))):
+            view.place(Kind.READ, path)
+        for name in ("config", *_COPIED):
+            if (self.copies / name).exists():
+                view.place(Kind.LINK, common / name, self.copies / name)
+        view.place(Kind.READ, common / _PACKED)
+        view.place(Kind.WRITE, guard.worktree)
+        view.place(Kind.READ, guard.worktree / ".git")
+        view.place(Kind.READ, git_dir)
+        if guard.branch is None and (git_dir / "modules").is_dir():
+            view.place(Kind.WRITE, git_dir / "modules")
+        with contextlib.suppress(OSError):
+            for line in os.fsdecode((common / "objects/info/alternates").read_bytes()).splitlines():
+                view.show(common / "objects" / line)
+
+    def allow_commits(self, view: View, guard: Guard) -> None:
+        common, git_dir = self.common_dir, guard.git_dir
+        (common / "objects/info").mkdir(exist_ok=True)
+        (git_dir / "config.worktree").touch()
+        for folder in guard.ref_folders:
+            # `git pack-refs` removes a folder that it has emptied. It takes no notice of this name.
+            nofollow.write(common, str(folder.relative_to(common) / "keep.lock"), b"")
+        for path in (common / "objects", common / "lfs", git_dir, *guard.ref_folders):
+            view.place(Kind.WRITE, path)
+        view.place(Kind.READ, common / "objects/info")
+        for name in ("commondir", "gitdir", "config.worktree"):
+            view.place(Kind.READ, git_dir / name)
+
+    def keep_refs_fresh(self, view: View, folder: Path) -> None:
+        """For a sandbox that lasts. The copy is writable, since git takes a lock beside it to rebase."""
+        folder.mkdir(parents=True, exist_ok=True)
+        with _copying:
+            self._copy(_PACKED, folder)
+        view.place(Kind.WRITE, folder)
+        view.place(Kind.LINK, self.common_dir / _PACKED, folder / _PACKED)
+
+    def show_submodule_sources(self, view: View) -> None:
+        """The operator's clones, less their config, so that no credential is needed to clone them."""
+        for clone in submodules.clones(self.common_dir / "modules"):
+            for name in ("HEAD", "objects", "refs", _PACKED, "shallow"):
+                view.place(Kind.READ, clone / name)
+
+
+def _version(file: Path) -> tuple[int, int] | None:
+    try:
+        facts = file.stat()
+    except FileNotFoundError:
+        return None
+    return facts.st_ino, facts.st_mtime_ns
