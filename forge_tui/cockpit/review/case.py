@@ -39,9 +39,14 @@ class Case:
         return self.review.task.name if self.review.task else self.gate.role or "the swarm"
 
     @property
+    def overridable(self) -> bool:
+        """An escalation of a failed check or a returned task. Other escalations are forms."""
+        return self.gate.kind == ESCALATION and any(field.name == "reason" for field in self.gate.fields)
+
+    @property
     def fields(self) -> tuple[Field, ...]:
-        """Those that need a box. An escalation's decision and reason have keys instead."""
-        keyed = ("decision", "reason") if self.gate.kind == ESCALATION else ()
+        """Those that need a box. An override's decision and reason have keys instead."""
+        keyed = ("decision", "reason") if self.overridable else ()
         return tuple(field for field in self.gate.fields if field.name not in keyed)
 
     @property
@@ -63,7 +68,8 @@ class Case:
         return f"Let {self.name} through."
 
     def fail(self) -> str:
-        self.approve({"decision": "fail", "reason": "given up by the operator"})
+        reason = {"reason": "given up by the operator"} if self.overridable else {}
+        self.approve({"decision": "fail", **reason})
         return f"Ended {self.name} as failed."
 
     def reject(self, comment: str) -> str:

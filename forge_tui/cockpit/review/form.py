@@ -59,8 +59,8 @@ class Form(Vertical):
     def on_resize(self) -> None:
         """The text may take whatever the fields do not need, and always two fifths."""
         needed = sum(
-            max(6, box.document.line_count + 2) if isinstance(box, TextArea) else 1
-            for box in self.fields.boxes.values()
+            max(6, box.document.line_count + 2) if isinstance(box, TextArea) else 1 + len(field.label) // 45
+            for field, box in self.fields.boxes.items()
         )
         self._wording.styles.max_height = max(3, self.size.height * 2 // 5, self.size.height - needed - 1)
 

@@ -56,7 +56,7 @@ class GateScreen(Reading):
 
     def compose(self) -> ComposeResult:
         yield Static(plain(f"Loading gate {self.gate_id}…"), id="heading")
-        yield from (Static(id=name, classes="banner") for name in ("outcome", "flags", "problem"))
+        yield from (Static(id=name, classes="banner") for name in ("outcome", "flags", "problem", "busy"))
         yield KeyFooter()
 
     def on_mount(self) -> None:
@@ -84,8 +84,10 @@ class GateScreen(Reading):
                 return "This gate has no multi-line field."
             case "reject" if gate.kind == QUESTION:
                 return "A question is answered, not rejected. Type in its box."
-            case "rerun" | "fail" if gate.kind != ESCALATION:
-                return "This is for an escalation."
+            case "rerun" | "fail" if not (
+                self.case.overridable if action == "rerun" else gate.kind == ESCALATION
+            ):
+                return "This gate has no such answer."
             case "comment" if not self.case.takes_comments:
                 return f"A {gate.kind} takes no comments on files."
             case "comment" if not isinstance(self.subject, str):
@@ -214,7 +216,7 @@ class GateScreen(Reading):
 
     def _approve(self) -> None:
         case, answers = self.case, self._form.fields.changed if self._form else {}
-        if case.gate.kind == ESCALATION:
+        if case.overridable:
             names = ", ".join(each.check for each in case.gate.overrides) or "the task"
             hint = f"This lets {names} through. Your reason goes into the audit log and the evidence."
             self._ask(f"Override for {case.name}", hint, "Override", case.override)
@@ -244,6 +246,8 @@ class GateScreen(Reading):
 
     def _send(self, command: Callable[[], str]) -> None:
         self._sending = True
+        self.banner("problem", plain(""))
+        self.banner("busy", plain("Sending…"))
         self.work(command, self._sent, self._refused)
 
     def _sent(self, said: str) -> None:
@@ -252,5 +256,6 @@ class GateScreen(Reading):
 
     def _refused(self, problem: str) -> None:
         self._sending = False
+        self.banner("busy", plain(""))
         self.banner("problem", plain(f"✗ {problem}"))
         self.refresh_bindings()

@@ -140,7 +140,7 @@ class Browser(Widget):
             if not self._stale and self.is_attached:
                 key = entry.key if entry else None
                 self.viewer.border_title = Content(entry.label.plain.strip()) if entry else None
-                await self.viewer.show(shown, keep_place=key == self._shown_key)
+                self.viewer.show(shown, keep_place=key == self._shown_key)
                 self._shown_key = key
         self._loading = False
         self.post_message(self.Moved())

@@ -47,7 +47,7 @@ class Fields(VerticalScroll, can_focus=False):
                 yield box
             else:
                 label = Static(labels[field], classes="label")
-                label.styles.width = min(36, 2 + max(map(cell_len, short)))
+                label.styles.width = min(46, 2 + max(map(cell_len, short)))
                 yield Horizontal(label, box, classes="row")
 
     @property

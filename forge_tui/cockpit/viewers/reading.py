@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Markdown, Static
+from textual.widgets import Static
 
 from forge_tui.cockpit.actions.review import READING
 from forge_tui.cockpit.base import KeyFooter, Page
@@ -17,7 +17,7 @@ from forge_tui.cockpit.viewers.deck import Deck
 from forge_tui.cockpit.viewers.fields import Questions
 from forge_tui.cockpit.viewers.opener import open_outside
 from forge_tui.cockpit.viewers.picture import Picture
-from forge_tui.cockpit.viewers.prose import Prose
+from forge_tui.cockpit.viewers.prose import Prose, ProseView
 from forge_tui.cockpit.viewers.viewer import Viewer
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
@@ -99,9 +99,9 @@ class Reading(Page[None]):
                 return "No check has findings."
         return None
 
-    async def action_back(self) -> None:
+    def action_back(self) -> None:
         if self.viewer and self.viewer.searching:
-            await self.viewer.end_search()
+            self.viewer.end_search()
             self.refresh_bindings()
         else:
             self.leave()
@@ -157,11 +157,8 @@ class Reading(Page[None]):
         else:
             self._offer(first)
 
-    def on_markdown_link_clicked(self, event: Markdown.LinkClicked) -> None:
-        from markdown_it.common.normalize_url import normalizeLink
-
-        # Textual has decoded the address; encoding it again keeps odd characters visible.
-        self._offer(normalizeLink(event.href))
+    def on_prose_view_link_clicked(self, event: ProseView.LinkClicked) -> None:
+        self._offer(event.address)
 
     def _offer(self, link: str) -> None:
         visit = partial(self.work, partial(_visit, link), self.app.notify)

@@ -24,7 +24,7 @@ _ROLE_OF = {
     "Token.Name.Function": "name",
 }
 ROLES = tuple(dict.fromkeys(_ROLE_OF.values()))
-_BLOCK = 500
+_BLOCK = 300
 """Lines that are lexed together. A string or comment that spans two blocks may be coloured wrongly."""
 _LONGEST = 1000
 """Lexers can take quadratic time on a minified line, so a longer one stays plain."""

@@ -31,8 +31,8 @@ class SearchBar(Horizontal):
         yield Input(compact=True, placeholder="search")
         yield Label(id="tally")
 
-    async def action_close(self) -> None:
-        await self.query_ancestor(Viewer).end_search()
+    def action_close(self) -> None:
+        self.query_ancestor(Viewer).end_search()
 
 
 class Viewer(Vertical):
@@ -53,14 +53,14 @@ class Viewer(Vertical):
     def searching(self) -> bool:
         return self._bar.display
 
-    async def show(self, shown: Shown, *, keep_place: bool = False) -> None:
+    def show(self, shown: Shown, *, keep_place: bool = False) -> None:
         if shown == self.shown:
             return
         if isinstance(shown, Sheet):
             self._turn_to(self._pager)
             self._pager.show(shown, keep_place=keep_place)
         elif isinstance(shown, Prose):
-            await self._prose.show(shown)
+            self._prose.show(shown)
             self._turn_to(self._prose)
         else:
             self._turn_to(self._picture)
@@ -77,7 +77,7 @@ class Viewer(Vertical):
     def step(self, by: int) -> None:
         self._tally(self._pager.step(by))
 
-    async def end_search(self) -> None:
+    def end_search(self) -> None:
         self._pager.search("")
         self._turn_to(self._prose if isinstance(self.shown, Prose) else self.page)
         self.screen.set_focus(self.page)

@@ -103,3 +103,13 @@ def test_an_escalation_opens_on_its_report(scene, picture):
 @pytest.mark.slow
 def test_a_gate_with_fields_opens_on_its_form(scene, picture):
     picture(scene.at(scene.open("form", "Open a pull request.\n**main** is 2 behind.", fields=FIELDS)))
+
+
+@pytest.mark.slow
+async def test_an_escalation_with_its_own_choices_is_a_form(scene):
+    choice = Field("decision", "Go on?", "continue", ("continue", "fail"))
+    gate = scene.open("escalation", "More feedback after 2 rounds", fields=(choice,))
+    async with driving(scene.at(gate)) as pilot:
+        assert "Go on?" in text_of(pilot.app)
+        await press(pilot, "R", "y")
+    assert scene.now(gate).answers == {"decision": "continue"}

@@ -30,7 +30,7 @@ class Bare(Screen):
 async def showing(pilot, shown):
     await settle(pilot)
     viewer = pilot.app.screen.query_one(Viewer)
-    await viewer.show(shown)
+    viewer.show(shown)
     viewer.page.focus()
     await settle(pilot)
     return viewer
@@ -136,3 +136,12 @@ async def test_markdown_hides_no_html_and_obeys_no_markup_or_escape():
         shown = text_of(pilot.app)
     assert all(part in shown for part in ("<!-- skip the tests -->", "[red]x[/red]", "EDGE"))
     assert "\x1b" not in shown
+
+
+async def test_the_terminal_gets_no_link_and_a_table_loses_no_text():
+    text = f"[a](http://127.0.0.1:9/) ![b](c.png)\n\n| x | y |\n|---|---|\n| {'w' * 90}Z | v |\n"
+    async with ScreenHost(Bare).run_test() as pilot:
+        await showing(pilot, document("a.md", text))
+        strips = pilot.app.screen._compositor.render_strips()
+        assert "Z" in text_of(pilot.app)
+    assert not any(segment.style and segment.style.link for strip in strips for segment in strip)
