@@ -164,6 +164,9 @@ class GiteaRepository:
     def close(self, number):
         self.api("PATCH", f"pulls/{number}", {"state": "closed"})
 
+    def reopen(self, number):
+        self.api("PATCH", f"pulls/{number}", {"state": "open"})
+
     def merge(self, number, *, squash=False):
         path, body = f"repos/{self.name}/pulls/{number}/merge", {"Do": "squash" if squash else "merge"}
         # Gitea refuses until it has checked for conflicts in the background.

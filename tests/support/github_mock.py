@@ -123,6 +123,9 @@ class MockRepository:
         self.pulls()
         self._issues[number]["state"] = "closed"
 
+    def reopen(self, number):
+        self._issues[number]["state"] = "open"
+
     def merge(self, number, *, squash=False):
         with self.lock:
             self.close(number)
@@ -166,16 +169,13 @@ class MockRepository:
                 return 200, [row for row in rows[::-1] if query["head"] == f"operator:{row['head']['ref']}"]
             case ["pulls" | "issues" as kind, number] if row := self._issues.get(int(number)):
                 if "head" in row:
-                    return 200, row | {
-                        "merged": bool(row["merged_at"]),
-                        "pull_request": {"url": row["html_url"]},
-                    }
+                    link = {"url": row["html_url"]}
+                    return 200, row | {"merged": bool(row["merged_at"]), "pull_request": link}
                 return (200, row) if kind == "issues" else NOT_FOUND
             case ["pulls", number, "commits"]:
                 span = "{base[sha]}..{head[sha]}".format_map(self._issues[int(number)])
-                return 200, [
-                    {"sha": sha} for sha in git(self.clone_url, "rev-list", "--reverse", span).split()
-                ]
+                commits = git(self.clone_url, "rev-list", "--reverse", span).split()
+                return 200, [{"sha": sha} for sha in commits]
             case ["pulls" | "issues", number, "reviews" | "comments"] if int(number) in self._issues:
                 return 200, self._lists.get(path, [])
             case ["commits", _, "statuses" | "check-runs"] | ["check-runs", _, "annotations"]:
