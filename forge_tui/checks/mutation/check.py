@@ -23,7 +23,7 @@ class Mutation:
         coverage_data.validate(table)
         if "report" in table:
             coverage_data.validate_command(table)
-            for key in ("build", "coverage", "workers"):
+            for key in ("build", "coverage", "workers", "scheduler"):
                 if key in table:
                     raise table.error(key, f'"{key}"{table.where} has no effect beside "report". Remove it.')
         self.name, self.table = name, table

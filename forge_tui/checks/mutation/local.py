@@ -9,16 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from forge_tui.checks.context import Cancelled, CannotMeasure, Context
+from forge_tui.checks.context import Cancelled, Context
+from forge_tui.checks.mutation import batch
 from forge_tui.checks.mutation.executor import Report, Suite
 from forge_tui.checks.mutation.mutant import Mutant
 from forge_tui.checks.mutation.worker import RedBaseline, Worker
 
 Value = TypeVar("Value")
-
-_BATCH = 40
-"""Mutants between two unmutated runs, which show that no mutant has spoilt the checkout."""
-_MUTANTS_WORTH_A_CHECKOUT = 4
 
 
 class LocalExecutor:
@@ -26,7 +23,7 @@ class LocalExecutor:
         self._context, self._workers = context, workers
 
     def judge(self, suite: Suite, mutants: Sequence[Mutant], report: Report) -> None:
-        size = max(1, min(self._workers, len(mutants) // _MUTANTS_WORTH_A_CHECKOUT))
+        size = max(1, min(self._workers, len(mutants) // batch.WORTH_A_CHECKOUT))
         self._context.note(f"$ {suite.run}")
         try:
             _Crew(self._context, suite, mutants, report).work(size)
@@ -77,10 +74,12 @@ class _Crew:
 
     def _drain(self, worker: Worker) -> None:
         while self._queue:
-            self._settle(worker, self._take())
+            for mutant, verdict in batch.settle(worker, self._take(), self._renew):
+                with self._lock:
+                    self._report(mutant, verdict)
 
     def _take(self) -> Iterator[Mutant]:
-        for _ in range(_BATCH):
+        for _ in range(batch.LARGEST):
             with self._lock:
                 if not self._queue:
                     return
@@ -88,27 +87,7 @@ class _Crew:
                 self._context.progress(f"mutant {next(self._tried)} of {len(self._mutants)}")
             yield mutant
 
-    def _settle(self, worker: Worker, batch: Iterator[Mutant]) -> None:
-        verdicts = [(mutant, worker.judge(mutant)) for mutant in batch]
-        if verdicts and not worker.still_passes():
-            self._renew(worker)
-            if len(verdicts) > 1:
-                # One of them left something behind that fails the tests, and so "killed" those after it.
-                for mutant, _ in verdicts:
-                    self._settle(worker, iter([mutant]))
-                return
-        with self._lock:
-            for mutant, verdict in verdicts:
-                self._report(mutant, verdict)
-
     def _renew(self, worker: Worker) -> None:
         self._context.progress("the unmutated tests failed; taking a new checkout")
         with self._lock:
             worker.check_out()
-        try:
-            worker.prove_baseline()
-        except RedBaseline as error:
-            raise CannotMeasure(
-                "the unmutated tests passed and later failed: fix the flaky test, or set `workers = 1` "
-                "if the tests share a port or a database"
-            ) from error

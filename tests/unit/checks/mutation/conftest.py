@@ -17,7 +17,7 @@ class Project:
 
     def __init__(self, folder):
         self.folder, self.root = folder, new_repo(folder / "project")
-        self.progress, self.checkouts = [], []
+        self.progress, self.checkouts, self.setup = [], [], ""
         self._numbers = itertools.count()
 
     def commit(self, files):
@@ -46,6 +46,7 @@ class Project:
             logs=self.folder / "logs",
             progress=lambda _name, text: self.progress.append(text),
             cancel=cancel,
+            setup=self.setup,
         )
         return result
 

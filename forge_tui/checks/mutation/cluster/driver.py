@@ -1,0 +1,75 @@
+"""The Dask client, as a program: `driver FOLDER`.
+
+A client unpickles whatever the cluster sends it, so it runs apart from the daemon, as a check's command
+does. It reads `order` and `job` in the folder, and appends lines of JSON to `news`.
+"""
+
+import json
+import math
+import os
+import pickle
+import queue
+import sys
+import uuid
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker
+
+from forge_tui.checks.mutation import batch
+from forge_tui.checks.mutation.cluster import remote
+from forge_tui.checks.mutation.cluster.job import PULSE
+
+_BATCHES_A_THREAD = 4
+"""Enough that workers finish together; few, as each batch costs an unmutated run."""
+
+
+def drive(order: dict[str, Any], job: bytes, tell: Callable[[dict[str, Any]], None]) -> None:
+    tell({"stage": "connecting"})
+    # The daemon keeps the deadline, and ends this process when it passes.
+    client: Any = Client(order["address"], timeout=2 * order["patience"])  # type: ignore[no-untyped-call]
+    tell({"stage": "waiting"})
+    client.wait_for_workers(1)
+    tell({"stage": "working"})
+    key, total = f"forge-job-{uuid.uuid4().hex}", order["mutants"]
+    news: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    client.subscribe_topic(PULSE, lambda event: news.put(None) if event[1] == key else None)
+    # A task, unlike scattered data, is made again when the worker that held it dies.
+    shipped = client.submit(pickle.loads, job, key=key)
+    threads = order["at_once"] or max(1, sum(client.nthreads().values()))
+    size = min(batch.LARGEST, max(batch.WORTH_A_CHECKOUT, math.ceil(total / threads / _BATCHES_A_THREAD)))
+    starts, running = deque(range(0, max(1, total), size)), set[Any]()
+    while starts or running:
+        while starts and len(running) < (order["at_once"] or math.inf):
+            start = starts.popleft()
+            future = client.submit(remote.judge, key, shipped, start, min(total, start + size), pure=False)
+            future.add_done_callback(news.put)
+            running.add(future)
+        done = news.get()
+        running.discard(done)
+        tell({} if done is None else done.result())
+
+
+def main(folder: Path) -> None:
+    with (folder / "news").open("a", encoding="ascii", buffering=1) as file:
+
+        def tell(item: dict[str, Any]) -> None:
+            file.write(json.dumps(item) + "\n")
+            if "problem" in item:
+                os._exit(1)
+
+        try:
+            drive(json.loads((folder / "order").read_bytes()), (folder / "job").read_bytes(), tell)
+        except KilledWorker:
+            tell({"problem": "one worker after another died on the same mutants; read the workers' logs"})
+        except Exception as error:
+            hint = "check that it is up, and that its scheduler and workers have this release of forge-tui"
+            tell({"problem": f"the cluster failed ({type(error).__name__}: {str(error)[:160]}); {hint}"})
+    # A polite close can wait for a scheduler that is gone, and a dropped connection frees the job as well.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
