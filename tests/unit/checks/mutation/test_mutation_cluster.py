@@ -19,7 +19,8 @@ from forge_tui.checks.mutation.cluster import snapshot
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError
 from forge_tui.repo.git import Git
-from tests.support.repos import git
+from forge_tui.sandbox import bubblewrap
+from tests.support.repos import commit, git
 from tests.support.waiting import wait_for
 
 SHOP = "def free(total):\n    return total >= 50\n"
@@ -247,3 +248,25 @@ def test_the_bundle_has_the_commits_files_and_no_history(project, tmp_path):
     assert copy.run("rev-parse", "HEAD^{tree}") == git(project.root, "rev-parse", f"{wanted}^{{tree}}")
     assert not copy.succeeds("cat-file", "-e", secret)
     assert git(project.root, "for-each-ref") == refs
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sandbox", ["off", "required"])
+def test_the_command_line_uses_a_scheduler_only_once_it_is_trusted(swarm, dask, sandbox):
+    if sandbox == "required" and (obstacle := bubblewrap.obstacle()):
+        pytest.skip(obstacle)
+    table = f'[checks.mutation]\nrun = "test -e ready && {SCRIPT}"\npaths = ["shop.py"]\n'
+    swarm.configure(
+        '[[stages]]\nrole = "coder"\nchecks = ["mutation"]\n',
+        table,
+        top=f'sandbox = "{sandbox}"\nsetup = "touch ready ~/set-up"',
+        files={"shop.py": SHOP, "verify.py": VERIFY},
+    )
+    config = (swarm.root / "forge.toml").read_text()
+    commit(swarm.root, {"forge.toml": f'{config}scheduler = "{dask.address}"\n'})
+    refused = swarm.attempt("check", "mutation")
+    assert refused.code == 2 and dask.address in refused.err
+    dask.add("one")
+    swarm.cli("trust")
+    assert "4 of 4 mutants detected" in swarm.cli("check", "mutation")
+    assert (dask.folder / "one/set-up").exists()
