@@ -19,14 +19,23 @@ Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
 
-class Choices(Keyed, OptionList, Generic[Key]):
-    """Rows named by keys. A click selects a row, and a click on the selected one opens it."""
+class Choices(Keyed, OptionList, Generic[Key], inherit_bindings=False):
+    """Rows named by keys. A click selects a row, and a click on the selected one opens it.
+
+    Enter is left to the screen. Taking it with a priority binding would let it overtake keys typed before it.
+    """
 
     SCOPE = CHOICES
     DEFAULT_CSS = """
     Choices { text-wrap: nowrap; text-overflow: ellipsis; max-height: 100%; }
     Choices.-wordy { text-wrap: wrap; }
     Choices > .option-list--option-disabled { color: $foreground; }
+    Choices > .option-list--option-highlighted { color: $foreground; background: $panel; text-style: bold; }
+    Choices:focus > .option-list--option-highlighted {
+        color: $foreground; background: $primary 25%; text-style: bold;
+    }
+    Choices:nocolor > .option-list--option-highlighted { text-style: bold underline; }
+    Choices:nocolor:focus > .option-list--option-highlighted { text-style: bold reverse; }
     """
 
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
@@ -80,7 +89,10 @@ class ListPage(Page[Value]):
         width: 1fr; height: 1fr; padding: 0 1; background: $background; background-tint: transparent;
         border: round $idle 50%; border-title-color: $foreground; border-subtitle-color: $idle;
     }
-    ListPage .panel:focus { border: heavy $primary; border-title-color: $primary; border-title-style: bold; }
+    ListPage .panel:focus {
+        border: heavy $primary; border-title-color: $primary; border-title-style: bold;
+        background-tint: transparent;
+    }
     """
     _farewell: tuple[Value, ...] = ()
 
@@ -125,9 +137,10 @@ class Choose(Dialog[None]):
         ticked: Sequence[str] | None = None,
     ) -> None:
         super().__init__()
-        self._title, self._hints, self._then, self._current = title, hints, then, current
+        self._title, self._hints, self._then = title, hints, then
         self._ticked = None if ticked is None else list(ticked)
         self._list: Choices[str] = Choices()
+        self._draw(current)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
@@ -137,7 +150,7 @@ class Choose(Dialog[None]):
         yield KeyFooter()
 
     def on_mount(self) -> None:
-        self._draw(self._current)
+        self._list.call_after_refresh(self._list.scroll_to_highlight)
 
     def why_not(self, action: str) -> str | None:
         return "Only one can be chosen here." if action == "tick" and self._ticked is None else None

@@ -5,9 +5,10 @@ from forge_tui.commands.packs import Draft
 from forge_tui.config import packs
 from forge_tui.config.table import KeyPath, Table
 from forge_tui.errors import ConfigError, suggest
-from forge_tui.pipeline.pack import StageKind
+from forge_tui.pipeline.pack import PULL_REQUEST, StageKind
 from forge_tui.text import clean
 
+_CLOSING = {(stage.kind, stage.name) for stage in PULL_REQUEST}
 _FIRST_PROMPT = """\
 ## Owns
 
@@ -44,16 +45,22 @@ def set_value(draft: Draft, part: KeyPath, key: str, text: str) -> Draft:
 
 
 def add_stage(draft: Draft, kind: StageKind, name: str, index: int | None = None) -> Draft:
-    """By default an action goes last, and anything else before the actions that end the pack."""
+    """By default an action goes last, and anything else before the stages that end the pack."""
     _require_name(name)
-    kinds = [pack_keys.kind_of(row) for row in table_of(draft).rows("stages")]
+    total = len(table_of(draft).rows("stages"))
     if index is None:
-        index = len(kinds)
-        while kind is not StageKind.ACTION and index and kinds[index - 1] is StageKind.ACTION:
-            index -= 1
-    _require_place(index, len(kinds) + 1)
+        index = total if kind is StageKind.ACTION or (kind, name) in _CLOSING else ending(draft)
+    _require_place(index, total + 1)
     draft = _with_text(draft, pack_text.insert_stage(draft.text, index, {kind.value: name}))
     return _with_a_prompt(draft, index, None) if kind is StageKind.ROLE else draft
+
+
+def ending(draft: Draft) -> int:
+    """Where the actions and gates that deliver the work begin."""
+    stages = [(pack_keys.kind_of(row), pack_keys.name_of(row)) for row in table_of(draft).rows("stages")]
+    while stages and (stages[-1][0] is StageKind.ACTION or stages[-1] in _CLOSING):
+        stages.pop()
+    return len(stages)
 
 
 def remove_stage(draft: Draft, index: int) -> Draft:

@@ -14,11 +14,12 @@ from typing import Any
 from forge_tui.checks.catalog import build
 from forge_tui.commands.pack_text import literal
 from forge_tui.config import packs
+from forge_tui.config.project import Finish
 from forge_tui.config.table import KeyPath, Table
 from forge_tui.errors import ConfigError, suggest
 from forge_tui.pipeline.pack import ACTIONS, Pack, Stage, StageKind
 
-_BLANK = {**vars(Stage(StageKind.ROLE, "")), "owns": (), "version": Pack.version, "description": ""}
+_BLANK = {**vars(Pack("", ())), **vars(Stage(StageKind.ROLE, "")), "owns": (), "finish": Finish.MERGE}
 _NOT_SETTINGS = ("format", "stages", "checks")
 
 

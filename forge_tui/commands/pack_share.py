@@ -24,6 +24,15 @@ _STEM = r"\w[\w .-]{0,59}"
 _PATH = re.compile("|".join(re.escape(part).replace(r"\*", _STEM) for part in PARTS))
 
 
+class NameTaken(ForgeError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f'There is a pack "{name}" already, so nothing was imported. '
+            "Give another name with --name, or replace it with --force."
+        )
+        self.name = name
+
+
 def export_text(root: Path, name: str) -> tuple[Pack, str]:
     folder = packs.find_pack(name, root)
     files = _from_folder(folder)
@@ -70,10 +79,7 @@ def import_pack(
         taken = packs.known_packs(root).get(name)
         hides = taken is not None and is_bundled(taken) and read_files(taken) != files
         if not force and (os.path.lexists(home) or hides):
-            raise ForgeError(
-                f'There is a pack "{name}" already, so nothing was imported. '
-                "Give another name with --name, or replace it with --force."
-            )
+            raise NameTaken(name)
         pack_save.write_folder(root, home, files)
     return pack, home
 

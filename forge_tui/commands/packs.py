@@ -149,7 +149,8 @@ def stage_label(kind: StageKind, name: str) -> str:
 def notes(pack: Pack, config: Config) -> list[str]:
     """What is valid, and still may not be what the author meant."""
     found = []
-    if idle := [name for name in pack.all_checks if name not in pack.checks and name not in BUILT_IN]:
+    own_checks = (name for name in pack.all_checks if name not in BUILT_IN)
+    if idle := [name for name in own_checks if not {"run", "kind"} & set(pack.checks.get(name, ()))]:
         found.append(f"No command is set for {', '.join(idle)}: skipped until there is one.")
     for role in pack.roles:
         own = config.role(role)
@@ -160,8 +161,8 @@ def notes(pack: Pack, config: Config) -> list[str]:
     for stage in pack.stages:
         if (words := len(stage.prompt.split())) > prompts.WORD_LIMIT:
             found.append(f"{stage.name} reads {words} words; keep it under {prompts.WORD_LIMIT}.")
-    if pack.stages[-1].kind is not StageKind.ACTION:
-        found.append("No action ends the pack, so finished work stays on the task's branch.")
+    if not any(stage.kind is StageKind.ACTION for stage in pack.stages):
+        found.append("The pack has no action, so finished work stays on the task's branch.")
     return list(dict.fromkeys(found))
 
 

@@ -161,6 +161,14 @@ def test_stages_are_added_moved_and_removed_with_their_comments(shop):
     assert pack(shop, "prompt", "ours", "reviewer") == "Read it all.\n"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [file.parent.name for file in sorted(bundled("packs").glob("*/pack.toml"))])
+def test_every_bundled_pack_takes_a_new_role_and_can_be_shared(tmp_path, name):
+    pack(tmp_path, "add", name, "role", "critic")
+    pack(tmp_path, "import", pack(tmp_path, "export", name, "--json")["path"], "--name", "twin")
+    assert contents(tmp_path / ".forge/packs/twin") == contents(tmp_path / ".forge/packs" / name)
+
+
 def test_changing_a_bundled_pack_saves_a_copy_in_the_project(shop):
     before = contents(bundled("packs") / "solo")
     saved = pack(shop, "set", "solo", "coder.agent", "codex", "--json")

@@ -8,8 +8,9 @@ from forge_tui.cockpit.glyphs import DONE, IDLE, NEEDS_YOU, line, plain
 from forge_tui.commands import packs, setup
 from forge_tui.commands.setup import Proposal
 from forge_tui.daemon.workspace import Workspace
-from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.pack import Pack, StageKind
 from forge_tui.repo.location import require_commits
+from forge_tui.text import count
 
 _AGENT = "Which agent should play the roles? Each role can have its own later."
 _NO_AGENT = (
@@ -17,7 +18,7 @@ _NO_AGENT = (
     "then look again. To watch forge-tui work with no account, leave and run `forge-tui demo`."
 )
 PACK = "Which stages should a task go through? Any task can choose another pack, and packs can be edited."
-REVIEW = "Nothing has been written yet. Writing this file also trusts the commands in it."
+REVIEW = "Nothing is written yet. Writing this file also trusts its commands."
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ class Offer:
     def find(cls, workspace: Workspace) -> "Offer":
         require_commits(workspace.git)
         installed = setup.installed_agents()
-        names = dict.fromkeys((*installed, *packs.agent_names(packs.default_config(workspace.root))))
+        config = packs.default_config(workspace.root)
+        names = dict.fromkeys((*installed, config.agent, *packs.agent_names(config)))
         valid = {it.name: it.pack for it in packs.listing(workspace.root) if it.pack}
-        order = sorted(valid, key=lambda name: (name != setup.FIRST_PACK, len(valid[name].stages)))
+        order = sorted(valid, key=lambda name: _place(valid[name]))
         return cls({name: name in installed for name in names}, {name: valid[name] for name in order})
 
     @property
@@ -45,26 +47,21 @@ class Offer:
 
     def pack_rows(self) -> list[tuple[str, Content]]:
         return [
-            (
-                name,
-                Content.assemble(
-                    plain(f"{name:13} ", "bold"),
-                    line(packs.picture(pack.stages)),
-                    "\n  ",
-                    line(pack.description),
-                ),
-            )
+            (name, plain(f"{name:13} ", "bold") + line(packs.picture(pack.stages), IDLE))
             for name, pack in self.packs.items()
         ]
 
 
 def review(proposal: Proposal) -> Content:
-    """Above the file itself: which checks were found, and whatever else the operator should know."""
-    found = list(proposal.settings.config.table.named("checks"))
-    if found:
+    if found := list(proposal.settings.config.table.named("checks")):
         checks = line(f"✓ Checks found in this project: {', '.join(found)}.", DONE)
     else:
-        checks = line("! No test command was found. Add [checks.tests] to forge.toml later.", NEEDS_YOU)
-    return Content("\n").join(
-        [plain(REVIEW), checks, *(line(f"! {note}", NEEDS_YOU) for note in proposal.notes)]
-    )
+        checks = line("! No checks were found in this project.", NEEDS_YOU)
+    notes = [line(f"! {count(len(proposal.notes), 'note')} below the file.", NEEDS_YOU)]
+    return Content("\n").join([plain(REVIEW), checks, *(notes if proposal.notes else ())])
+
+
+def _place(pack: Pack) -> tuple[bool, bool, int]:
+    """The first pack, then those that land work, the shorter first."""
+    lands = any(stage.kind is StageKind.ACTION for stage in pack.stages)
+    return pack.name != setup.FIRST_PACK, not lands, len(pack.stages)

@@ -36,9 +36,11 @@ class SetupScreen(ListPage[bool]):
     SCOPE = SETUP
     DEFAULT_CSS = """
     SetupScreen #frame { height: 1fr; align: center middle; }
-    SetupScreen #sheet { max-width: 100; max-height: 40; padding: 0 1; }
+    SetupScreen #sheet { max-width: 100; max-height: 32; padding: 0 1; }
     SetupScreen #steps { margin: 1 1 0 1; }
-    SetupScreen #question { margin: 1; max-height: 8; }
+    SetupScreen #question { margin: 1; }
+    SetupScreen #about { height: 2; margin: 0 2; }
+    SetupScreen #notes { margin-top: 1; border-top: solid $idle 50%; color: $needs-you; }
     SetupScreen .buttons { height: 1; margin: 0 1; align-horizontal: right; }
     SetupScreen Button { margin-left: 2; min-width: 0; padding: 0 1; }
     """
@@ -50,7 +52,7 @@ class SetupScreen(ListPage[bool]):
         self._proposal: Proposal | None = None
         self._chosen: dict[Step, str | None] = {}
         self._list: Choices[str] = Choices(classes="panel")
-        self._file = VerticalScroll(Static(id="text"), classes="panel")
+        self._file = VerticalScroll(Static(id="text"), Static(id="notes"), classes="panel")
 
     def compose(self) -> ComposeResult:
         yield Static(heading("forge-tui", f"setting up {self.workspace.root.name}"), classes="top")
@@ -58,6 +60,7 @@ class SetupScreen(ListPage[bool]):
             yield Static(id="steps")
             yield Static(id="question")
             yield self._list
+            yield Static(id="about")
             yield self._file
             yield buttons(
                 ("Next", "open", "primary"),
@@ -128,10 +131,11 @@ class SetupScreen(ListPage[bool]):
         self.query_one("#steps", Static).update(Content("  →  ").join(map(self._crumb, Step)))
         self._list.display = self.query_one("#open").display = not reviewing
         self._file.display = self.query_one("#write").display = reviewing
+        self.query_one("#about").display = step is Step.PACK
         self.set_focus(self._file if reviewing else self._list)
         if reviewing:
             self._ask(plain("Looking for this project's checks…", IDLE))
-            self.query_one("#text", Static).update("")
+            self._show_file("", ())
             self.work(self._propose, self._proposed, self._failed, latest="propose")
         elif it := self._offer:
             rows = it.agent_rows() if step is Step.AGENT else it.pack_rows()
@@ -154,8 +158,17 @@ class SetupScreen(ListPage[bool]):
                 line(FILE),
                 line(f"its database goes in {state}"),
             )
-            self.query_one("#text", Static).update(plain(proposal.text.rstrip()))
+            self._show_file(proposal.text, proposal.notes)
             self._ask(offer.review(proposal))
+
+    def _show_file(self, text: str, notes: tuple[str, ...]) -> None:
+        self.query_one("#text", Static).update(plain(text.rstrip()))
+        self.query_one("#notes", Static).update(plain("\n".join(f"! {note}" for note in notes)))
+        self.query_one("#notes").display = bool(notes)
+
+    def on_option_list_option_highlighted(self) -> None:
+        pack = self._offer.packs.get(self._list.selected or "") if self._offer else None
+        self.query_one("#about", Static).update(line(pack.description if pack else ""))
 
     def _failed(self, problem: str) -> None:
         self._writing = False

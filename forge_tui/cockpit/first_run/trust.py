@@ -81,4 +81,5 @@ class TrustScreen(ListPage[bool]):
 
 def exact(command: str) -> str:
     """Nothing is cut or dropped: a character that would be invisible is spelled out."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in command)
+    spelled = (each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in command)
+    return "".join(spelled).replace("\n", "\n   ")

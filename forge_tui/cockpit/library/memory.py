@@ -20,12 +20,12 @@ _HINT = "Roles get it with the tasks that it matches, or with every task if you 
 
 class MemoryScreen(Shelf[Entry]):
     SCOPE = MEMORY
-    DEFAULT_CSS = "MemoryScreen Input { margin: 0 1; background: $surface; }"
+    DEFAULT_CSS = "MemoryScreen #search { padding: 0 2; background: $surface; }"
     _archived = False
 
     def compose(self) -> ComposeResult:
         yield Static(heading("Memory", "what you, the roles and the daemon have noted"), classes="top")
-        yield Input(placeholder="Search", compact=True)
+        yield Input(placeholder="Search", compact=True, id="search")
         yield from self.panels()
         yield KeyFooter()
 
@@ -52,12 +52,8 @@ class MemoryScreen(Shelf[Entry]):
 
     def nothing(self) -> str:
         if self._search.value.strip():
-            return "No entry holds any of those words. Search matches whole words."
-        return (
-            "The archive is empty."
-            if self._archived
-            else f"The memory is empty. Add an entry: {_HINT.lower()}"
-        )
+            return "No entry holds any of those words."
+        return "The archive is empty." if self._archived else f"The memory is empty. Add an entry. {_HINT}"
 
     def row(self, item: Entry) -> Content:
         who = plain(f"{item.id:3} {one_line(item.author, 10):10} ", IDLE)
@@ -66,7 +62,7 @@ class MemoryScreen(Shelf[Entry]):
             line(f"✗ {item.mark}", FAILED) if item.mark else "",
             line("! masked", NEEDS_YOU) if item.masked else "",
         )
-        return who + Content(" ").join([*filter(None, marks), line(one_line(item.text[:400], 200))])
+        return who + Content(" ").join([*filter(None, marks), line(item.text[:200])])
 
     def detail(self, item: Entry) -> Content:
         parts = [line(item.heading, f"bold {FAILED}" if item.mark else "bold")]

@@ -25,6 +25,7 @@ from forge_tui.config.project import Config
 from forge_tui.config.table import KeyPath
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
+from forge_tui.text import count
 
 
 class Editor(ListPage[str]):
@@ -154,7 +155,9 @@ class Editor(ListPage[str]):
 
     def action_save(self) -> None:
         draft, self._saving = self.draft, True
-        self.work(lambda: pack_save.save(self.workspace.root, draft), self._saved, self._refused)
+        self.work(
+            lambda: pack_save.save(self.workspace.root, draft), self._saved, self._refused, latest="verdict"
+        )
 
     def action_save_as(self) -> None:
         root, draft, saved = self.workspace.root, self.draft, []
@@ -199,6 +202,14 @@ class Editor(ListPage[str]):
         self.draft, self._history, self._saving = draft, [], False
         self._draw(None)
         self.app.notify(f"Saved {draft.name}. Tasks under way keep the version that they started with.")
+        self.work(lambda: pack_save.untrusted(self.workspace, packs.judge(draft, self._config)), self._remind)
+
+    def _remind(self, untrusted: list[str]) -> None:
+        if untrusted:
+            waiting = count(len(untrusted), "command")
+            self.app.notify(
+                f"Not trusted yet: {waiting}. Go back to the list to do that.", severity="warning"
+            )
 
     def _refused(self, problem: str) -> None:
         self._saving = False

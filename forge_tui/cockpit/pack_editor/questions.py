@@ -11,7 +11,7 @@ from forge_tui.cockpit.choices import Choose
 from forge_tui.cockpit.dialogs import Prompt
 from forge_tui.cockpit.pack_editor import words
 from forge_tui.cockpit.pack_editor.outline import Outline
-from forge_tui.commands import pack_edit, pack_keys
+from forge_tui.commands import pack_edit
 from forge_tui.commands.pack_keys import Setting, as_text
 from forge_tui.commands.packs import Draft
 from forge_tui.config.packs import FILE
@@ -69,17 +69,19 @@ class Questions:
             self._ask(Prompt, title, hint, change, as_text(setting.value))
 
     def add(self, outline: Outline, after: KeyPath) -> None:
-        """A stage goes after the selected one, but never after the actions that end the pack."""
-        kinds = [pack_keys.kind_of(row) for row in outline.stages]
-        wanted = after[1] + 1 if after and isinstance(after[1], int) else len(kinds) if after else 0
+        """A stage goes after the selected one. But no role joins the ending, and nothing follows a merge."""
+        total = len(outline.stages)
+        wanted = after[1] + 1 if after and isinstance(after[1], int) else total if after else 0
 
         def named(found: list[str]) -> None:
             if found == ["check"]:
                 self._add_check()
                 return
-            kind, index = StageKind(found[0]), wanted
-            while kind is not StageKind.ACTION and index and set(kinds[index - 1 :]) == {StageKind.ACTION}:
-                index -= 1
+            kind = StageKind(found[0])
+            merges = outline.stages and outline.stages[-1].data.get("action") == "merge"
+            index = min(
+                wanted, pack_edit.ending(self.draft) if kind is StageKind.ROLE else total - bool(merges)
+            )
 
             def change(name: str) -> Draft:
                 return pack_edit.add_stage(self.draft, kind, name.strip(), index)

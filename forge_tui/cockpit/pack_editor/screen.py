@@ -21,6 +21,7 @@ from forge_tui.commands import pack_save, pack_share, packs
 from forge_tui.commands.packs import Draft
 from forge_tui.config.project import Config
 from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
 
 
 class PackScreen(ListPage[None]):
@@ -103,15 +104,33 @@ class PackScreen(ListPage[None]):
         self.app.push_screen(Prompt(f"Export {name}", hint, text=file, verb="Export", submit=export))
 
     def action_import(self) -> None:
-        def take_in(file: str) -> str:
-            pack, _ = pack_share.import_pack(self._root, self._path(file))
+        taken: list[str] = []
+
+        def take_in(file: str, name: str | None = None) -> str | None:
+            try:
+                pack, _ = pack_share.import_pack(self._root, self._path(file), name)
+            except pack_share.NameTaken as error:
+                if name:
+                    raise ForgeError(f'There is a pack "{name}" too. Choose another name.') from None
+                taken.append(error.name)
+                return None
             self._wanted = pack.name
             return f"Imported {pack.name}."
 
-        hint = (
-            "An exported file or a pack's folder, from the repository's root. Its commands are not trusted."
-        )
-        self.app.push_screen(Prompt("Import a pack", hint, verb="Import", submit=take_in))
+        def rename(file: str | None) -> None:
+            if file and taken:
+                title, hint = f'There is a pack "{taken[0]}" already', "Give this one another name."
+                self.app.push_screen(
+                    Prompt(
+                        title,
+                        hint,
+                        verb="Import",
+                        submit=lambda name: take_in(file, name.strip() or taken[0]),
+                    )
+                )
+
+        hint = "An exported file or a pack's folder. Its commands are not trusted."
+        self.app.push_screen(Prompt("Import a pack", hint, verb="Import", submit=take_in), rename)
 
     def _path(self, typed: str) -> Path:
         typed = typed.strip()

@@ -11,6 +11,9 @@ KINDS = {
 _STAGE = {
     "version": "Saving raises it, unless you change it yourself. A task keeps the version it started with.",
     "description": "One line, shown wherever a pack is chosen.",
+    "finish": "Whether a closing merge lands here, or becomes a pull request. The project's setting wins.",
+    "max_files": "How many files a task may change before you are asked. Zero is no limit.",
+    "grows_into": "The pack that is offered when a task outgrows max_files.",
     "role": "The role's name. Stages that share a name share a pane and a worktree.",
     "gate": "The name under which the gate asks for you.",
     "action": "What the daemon does at this stage.",
@@ -18,7 +21,7 @@ _STAGE = {
     "agent": "The agent CLI that plays the role; by default, the project's.",
     "model": "Passed to the agent CLI; by default, the CLI's own choice.",
     "checks": "What must pass before the task leaves this stage.",
-    "owns": "Paths that it may change, such as src/**, docs/*.md. Any, if unset; none, if [].",
+    "owns": "Paths that it may change, such as src/**, plans/{task}.md. Any, if unset; none, if [].",
     "protects": "Paths that later stages may not change.",
     "read_only": "It may change nothing but what it owns.",
     "receive": "One task at a time, or the waiting tasks as one batch.",

@@ -1,6 +1,8 @@
+import random
 import tomllib
 
 import pytest
+from textual import events
 
 from forge_tui.cockpit.pack_editor import PackScreen
 from forge_tui.commands import pack_save, packs
@@ -142,6 +144,7 @@ async def test_a_file_changed_meanwhile_is_kept_and_so_is_the_edit(pilot, shop):
     assert (shop / FILE).read_text().endswith("# Theirs.\n") and len(saved(shop, "mine")["stages"]) == 3
 
 
+@pytest.mark.slow
 async def test_a_new_pack_with_a_check_becomes_the_default_untrusted(pilot, shop):
     await press(pilot, "n")
     await answer(pilot, "solo")
@@ -169,6 +172,7 @@ async def test_the_mouse_opens_a_bundled_pack_and_saving_makes_a_copy(pilot, sho
     assert "self_audit" not in (tmp_path / "packs/quick/pack.toml").read_text()
 
 
+@pytest.mark.slow
 async def test_a_pack_that_does_not_parse_is_repaired_as_text(pilot, shop):
     repos.write(shop, {FILE: "x" + PACK[6:].replace("=", "", 1)})
     await press(pilot, "enter", "a", "x", "p", "enter")
@@ -179,12 +183,29 @@ async def test_a_pack_that_does_not_parse_is_repaired_as_text(pilot, shop):
     assert saved(shop)["version"] == "4"
 
 
-async def test_a_pack_is_exported_and_imported(pilot, shop):
-    await press(pilot, "x", "enter")
-    (shop / ".forge/packs/ours").rename(shop / "old")
-    await press(pilot, "i")
+@pytest.mark.slow
+async def test_an_exported_pack_is_imported_under_a_free_name(pilot, shop):
+    await press(pilot, "x", "enter", "i")
     await answer(pilot, "ours.pack.toml")
-    assert (shop / FILE).read_text() == PACK
+    assert 'There is a pack "ours" already' in text_of(pilot.app)
+    await answer(pilot, "twin")
+    assert saved(shop, "twin") == saved(shop) and "twin · version 3" in text_of(pilot.app)
+
+
+async def test_enter_does_not_overtake_the_keys_typed_before_it(pilot):
+    for key in ("j", "j", "enter"):
+        pilot.app.post_message(events.Key(key, None))
+    await until(pilot, "saves to .forge/packs/solo")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+async def test_no_run_of_keys_crashes_the_editor_or_saves_an_invalid_pack(pilot, shop, seed):
+    keys = [*"jjjkkllhaaxxrpJKutyn1", "space", "escape", "end", "ctrl+s", *["enter"] * 7]
+    await press(pilot, "enter")
+    for key in random.Random(seed).choices(keys, k=150):
+        await press(pilot, "enter" if isinstance(pilot.app.screen, PackScreen) else key)
+    assert not [it.problem for it in packs.listing(shop) if it.problem]
 
 
 def test_an_invalid_draft_is_never_saved(shop):
