@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from forge_tui import process
 from forge_tui.errors import ConfigError
 from forge_tui.files import write_atomically
+from forge_tui.repo.git import Git
 
 
 def write_settings(files: Mapping[str, Any], folder: Path, worktree: Path) -> dict[str, bool]:
@@ -46,7 +46,7 @@ def _render(path: Path, content: Any) -> str:
 def _take_back(receipts: Path, worktree: Path) -> None:
     for receipt in [path for path in receipts.rglob("*") if path.is_file()]:
         path = worktree / receipt.relative_to(receipts)
-        if path.is_file() and path.read_bytes() == receipt.read_bytes() and _may_touch(path, worktree):
+        if path.is_file() and _may_touch(path, worktree) and path.read_bytes() == receipt.read_bytes():
             path.unlink()
         receipt.unlink()
 
@@ -57,8 +57,5 @@ def _may_touch(path: Path, worktree: Path) -> bool:
         map(Path.is_file, path.parents)
     ):
         return False
-    argv = ("git", "-c", "core.fsmonitor=", "ls-files", "--error-unmatch", "--")
-    command = process.Command(
-        (*argv, str(path.relative_to(worktree))), worktree, {"PATH": os.environ["PATH"]}
-    )
-    return process.run(command, timeout=30).code == 1
+    name = str(path.relative_to(worktree))
+    return Git(worktree).call("ls-files", "--error-unmatch", "--", name).returncode == 1

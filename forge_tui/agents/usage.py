@@ -49,7 +49,7 @@ def read_usage(
     found: list[list[Request]] = []
     for pattern in form.files:
         by_id = "session" in values and ("{session" in pattern or bool(form.query))
-        for path in backend.records.find(pattern, env, worktree, **values):
+        for path in filter(Path.is_file, backend.records.find(pattern, env, worktree, **values)):
             with contextlib.suppress(OSError):
                 if form.query:
                     requests = _from_database(form, path, values.get("session"), worktree, since)
@@ -64,7 +64,7 @@ def read_usage(
 
 
 def _belongs(form: UsageFormat, path: Path, worktree: Path, since: float) -> bool:
-    if path.stat().st_mtime < since or not path.is_file():
+    if path.stat().st_mtime < since:
         return False
     with path.open("rb") as file:
         return fill(form.marker, {"worktree": str(worktree)}).encode() in file.read(_HEAD)

@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui.agents.backend import Backend
+from forge_tui.process import own_pid, unwrapped
 
 
 @dataclass(frozen=True)
@@ -23,18 +25,21 @@ def read_vitals(backend: Backend, pid: int, env: Mapping[str, str]) -> Vitals:
     try:
         process = psutil.Process(pid)
         # A wrapper script or a launcher may stand between the pane and the CLI.
-        family = [process, *process.children()]
-        suspended = any(member.status() == psutil.STATUS_STOPPED for member in family)
+        agent = unwrapped(process)
+        family = [agent, *agent.children()]
+        suspended = any(member.status() == psutil.STATUS_STOPPED for member in (process, *family))
         born = process.create_time()
     except (psutil.Error, ValueError):
         return Vitals()
     if backend.records.status_file:
+        # A confined CLI has process ids and a status folder of its own.
+        root = "" if agent is process else f"/proc/{agent.pid}/root"
+        pattern = root + re.sub(r"^~", lambda _: env.get("HOME", "~"), backend.records.status_file)
         for member in family:
-            for path in backend.records.find(
-                backend.records.status_file, env, Path("/"), pid=str(member.pid)
-            ):
+            known_as = own_pid(member.pid) if root else member.pid
+            for path in backend.records.find(pattern, env, Path("/"), pid=str(known_as)):
                 with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
                     # A killed CLI leaves its file behind, and process ids come round again.
-                    if path.stat().st_mtime >= born - 2:
+                    if path.is_file() and path.stat().st_mtime >= born - 2:
                         return Vitals(suspended, str(json.loads(path.read_bytes())["status"]), born)
     return Vitals(suspended, born=born)

@@ -10,7 +10,7 @@ from pathlib import Path
 from forge_tui.agents.launch import billing_warnings
 from forge_tui.checks.catalog import BUILT_IN
 from forge_tui.config.prompts import WORD_LIMIT
-from forge_tui.daemon import lock, trust
+from forge_tui.daemon import confinement, lock, trust
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.supervision.meter import prices_of
 from forge_tui.daemon.workspace import Workspace
@@ -54,6 +54,10 @@ def examine(folder: Path) -> list[Diagnosis]:
         step = "config"
         settings = load_settings(workspace.root)
         found += [*_config(workspace, settings), *_agents(settings), *_costs(settings)]
+        step = "sandbox"
+        confinement.require(workspace, settings)
+        sandbox = confinement.status(workspace, settings)
+        found.append(Diagnosis(step, Level.OK if sandbox.confined else Level.WARNING, sandbox.sentence))
     except ForgeError as error:
         found.append(Diagnosis(step, Level.ERROR, str(error), error.exit_code))
     return found

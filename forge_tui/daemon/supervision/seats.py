@@ -9,7 +9,7 @@ from typing import Any
 
 from forge_tui import process
 from forge_tui.agents.launch import Launch, LaunchSpec, prepare
-from forge_tui.daemon import post
+from forge_tui.daemon import confinement, post
 from forge_tui.daemon.checkouts import Bench
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.supervision import limits, meter, shims
@@ -70,6 +70,7 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
     carries_on = task is None or seat.context == task.id or not recipe.role.fresh_context
     session = seat.session if carries_on and recipe.digest == seat.recipe else None
     started, command = _command(workspace, seat, recipe, session)
+    command = confinement.role_command(workspace, settings.config, seat, recipe.backend, command)
     with seat_lock(workspace, role):
         if workspace.seat(role).halted:
             return

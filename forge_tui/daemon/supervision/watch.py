@@ -23,7 +23,7 @@ from forge_tui.tmux.client import Pane, TmuxError
 
 _SETTLING = 4.0
 """A pane is looked at on every tick for this long after its last output or hook."""
-_LOOK_BUSY, _LOOK_RESTING = 2.0, 20.0
+_LOOK_BUSY, _LOOK_RESTING = 2.0, 60.0
 _METER_EVERY = 2.0
 
 
