@@ -15,7 +15,7 @@ _FLAGS_SHOWN = 3
 
 def heading(case: Case) -> Content:
     gate, found = case.gate, case.review
-    kind = f"question from {gate.role}" if gate.kind == QUESTION and gate.role else gate.kind
+    kind = f"question from {gate.role}" if gate.kind == QUESTION and found.task else gate.kind
     title = Content.assemble(glyphs.GATE(kind), "  ", line(case.name)).stylize("bold")
     rows = [Content.assemble(title, "  ", line(f"gate {gate.id} · {cost(case.cost)}", IDLE))]
     if gate.commit:

@@ -36,7 +36,6 @@ class GateScreen(Reading):
     GateScreen {
         #flags { background: $needs-you; color: $background; }
         #outcome { background: $failed; color: $background; }
-        #flags:nocolor, #outcome:nocolor { text-style: bold reverse; }
     }
     """
 

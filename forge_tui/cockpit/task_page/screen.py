@@ -140,7 +140,10 @@ class TaskScreen(Reading):
             return
 
         def ask(fields: tuple[Field, ...]) -> None:
-            hint, submit = f"Its text will be {artifact.path}.", partial(self._deeds.follow_up, artifact)
+            hint, submit = (
+                f"The new task is given the whole of {artifact.path}.",
+                partial(self._deeds.follow_up, artifact),
+            )
             self.app.push_screen(Questions("Start a task", hint, fields, "Start", submit))
 
         self.work(partial(self._deeds.follow_up_fields, artifact), ask)

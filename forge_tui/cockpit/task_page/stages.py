@@ -100,7 +100,7 @@ def _events(events: Sequence[Event]) -> list[Line]:
         first, *rest = split(event.text)
         gutter = time.strftime(" %H:%M:%S  ", local)
         lines.append(
-            Line(f"{event.actor:<11} {event.kind.replace('_', ' '):<13} {first}".rstrip(), tone, gutter)
+            Line(f"{event.actor:<11} {event.kind.replace('_', ' '):<16} {first}".rstrip(), tone, gutter)
         )
         lines += [Line(text, tone, " " * len(gutter)) for text in rest]
     return lines

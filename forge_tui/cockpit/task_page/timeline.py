@@ -1,5 +1,6 @@
 """A task's audit events, sorted into the stages of its pack."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -7,6 +8,9 @@ from forge_tui.commands.dossier import Dossier
 from forge_tui.pipeline.pack import Pack, Stage, StageKind
 from forge_tui.store.audit import Event
 
+_Measured = dict[tuple[str | None, str | None], list[str]]
+"""For a check and a commit, the stage of each run that no event has claimed yet, oldest last."""
+_STARTS = ("task_added", "retry", "delivered")
 _ENDINGS = ("task_done", "task_failed", "task_cancelled")
 _DECISIONS = {
     "gate_approved": "approved",
@@ -37,7 +41,9 @@ def moment(event: Event) -> float:
 def stays(dossier: Dossier, now: float) -> list[Stay]:
     pack, task = dossier.view.pack, dossier.view.task
     found = [Stay(stage) for stage in pack.stages]
-    measured = {(each.result.name, each.commit): each.stage for each in dossier.evidence.measurements}
+    measured: _Measured = defaultdict(list)
+    for each in reversed(dossier.evidence.measurements):
+        measured[each.result.name, each.commit].append(each.stage)
     at, since = 0, None
     for event in dossier.timeline:
         left, at = at, _stage_of(event, pack, at, measured)
@@ -45,15 +51,13 @@ def stays(dossier: Dossier, now: float) -> list[Stay]:
             # No event says that an action began, so the time up to its first event is its own.
             acting = pack.stages[at].kind is StageKind.ACTION
             found[at if acting else left].seconds += moment(event) - since
-        since = None if event.kind in _ENDINGS or (since is None and _after_end(event)) else moment(event)
+        since = (
+            None if event.kind in _ENDINGS or (since is None and event.kind not in _STARTS) else moment(event)
+        )
         _note(found[at], event, arrived=at != left)
     if task.live and since is not None:
         found[task.stage].seconds += max(0, now - since)
     return found
-
-
-def _after_end(event: Event) -> bool:
-    return event.kind not in ("task_added", "retry", "delivered")
 
 
 def _note(stay: Stay, event: Event, arrived: bool) -> None:
@@ -70,7 +74,7 @@ def _note(stay: Stay, event: Event, arrived: bool) -> None:
             stay.decisions.append("escalated")
 
 
-def _stage_of(event: Event, pack: Pack, at: int, measured: dict[tuple[str, str], str]) -> int:
+def _stage_of(event: Event, pack: Pack, at: int, measured: _Measured) -> int:
     """A name can occur twice in a pack: an event means the nearest in the direction of travel."""
     name: str | None = None
     if event.kind == "delivered":
@@ -79,8 +83,8 @@ def _stage_of(event: Event, pack: Pack, at: int, measured: dict[tuple[str, str],
         name = event.data.get("gate_kind")
     elif event.kind in ("merged", "conflict"):
         name = "merge"
-    elif event.kind.startswith("check_") and event.data.get("check") not in pack.stages[at].checks:
-        name = measured.get((event.data.get("check", ""), event.commit or ""))
+    elif event.kind.startswith("check_") and (runs := measured[event.data.get("check"), event.commit]):
+        name = runs.pop()
     back = event.kind == "delivered" and event.text.startswith("back ")
     order = range(at, -1, -1) if back else range(at, len(pack.stages))
     return next((index for index in order if pack.stages[index].name == name), at)

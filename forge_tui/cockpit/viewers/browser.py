@@ -56,7 +56,6 @@ class Browser(Widget):
             background: $panel; color: $foreground; text-style: bold;
         }
         & > Index:focus > .option-list--option-highlighted { background: $primary 35%; }
-        & > Index:nocolor > .option-list--option-highlighted { text-style: bold reverse; }
         & > Viewer { height: 1fr; border: round $panel-lighten-2; border-title-color: $foreground 70%; }
         & > Viewer:focus-within {
             border: round $primary; border-title-color: $primary; border-title-style: bold;
