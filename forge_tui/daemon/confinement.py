@@ -11,7 +11,7 @@ from forge_tui.config.project import FILE, Config, SandboxMode
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
-from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.pack import Flow, Pack
 from forge_tui.pipeline.seat import Seat
 from forge_tui.process import Command
 from forge_tui.repo.guard import ROLE_BRANCHES, Guard, guard_of
@@ -47,7 +47,7 @@ def require(workspace: Workspace, settings: Settings) -> None:
 
 
 def is_shared(pack: Pack) -> bool:
-    return getattr(pack, "flow", "") == "shared"
+    return pack.flow is Flow.SHARED
 
 
 def _status(workspace: Workspace, config: Config, shared_flow: bool) -> Status:

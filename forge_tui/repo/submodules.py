@@ -32,6 +32,10 @@ def clones(folder: Path) -> list[Path]:
     return [clone for child in sorted(folder.glob("*/")) for clone in clones(child)]
 
 
+def origin(git: Git, clone: Path) -> str | None:
+    return git.ask("config", "--file", str(clone / "config"), "remote.origin.url")
+
+
 def update(operator: Git, git: Git, common_dir: Path) -> None:
     """One that is not at its commit is cloned afresh, from the operator's clone if that has the commit."""
     known = _declared(operator, "--file", ".gitmodules")
@@ -68,9 +72,9 @@ def _operators_url(operator: Git, name: str, path: str) -> str | None:
 
 def _from_clones(operator: Git, folder: Path) -> list[tuple[str, str]]:
     return [
-        (f"url.{clone}.insteadOf", without_credentials(origin))
+        (f"url.{clone}.insteadOf", without_credentials(url))
         for clone in clones(folder)
-        if (origin := operator.ask("config", "--file", str(clone / "config"), "remote.origin.url"))
+        if (url := origin(operator, clone))
     ]
 
 

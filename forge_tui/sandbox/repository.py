@@ -112,6 +112,8 @@ class Repository:
         for clone in submodules.clones(self.common_dir / "modules"):
             for name in ("HEAD", "objects", "refs", _PACKED, "shallow"):
                 view.place(Kind.READ, clone / name)
+            # git insists that a local origin exists, even when it is told to look elsewhere.
+            view.show(Path(submodules.origin(Git(self.root), clone) or ""))
 
 
 def _version(file: Path) -> tuple[int, int] | None:

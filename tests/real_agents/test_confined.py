@@ -1,0 +1,39 @@
+"""The real claude and codex, inside the sandbox."""
+
+import json
+from pathlib import Path
+
+import psutil
+import pytest
+
+from forge_tui.agents.backend import load_backends
+from forge_tui.agents.vitals import read_vitals
+from tests.real_agents.test_real_pipeline import ONE_ROLE, finish_a_task, forge, swarm
+from tests.support.repos import git, write
+from tests.support.waiting import wait_for
+from tests.unit.sandbox.rig import need_sandbox
+
+pytestmark = pytest.mark.real_agents
+
+
+def role(root):
+    return json.loads(forge(root, "status", "--json"))["roles"][0]
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_a_confined_cli_finishes_a_task_and_is_still_read_and_resumed(cli, model, tmp_path, home):
+    need_sandbox()
+    write(home, {".ssh/id_test": "hush"})
+    with swarm(tmp_path, home, model, "pack", {"coder": cli}, ONE_ROLE) as root:
+        finish_a_task(root, model)
+        pid = wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"], lambda: role(root))
+        agent = next(child for child in psutil.Process(pid).children(True) if child.name() != "bwrap")
+        inside = Path(f"/proc/{agent.pid}/root{home}")
+        assert [(inside / name).exists() for name in (f".{cli}", ".ssh")] == [True, False]
+        if cli == "claude":
+            assert read_vitals(load_backends({})[cli], pid, {"HOME": str(home)}).status == "idle"
+        wait_for(lambda: json.loads(forge(root, "cost", "--json"))["total"]["tokens"], "its tokens")
+        forge(root, "role", "restart", "coder")
+        wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"] != pid, lambda: role(root))
+        assert "resumed its conversation" in forge(root, "log")
+    assert "By coder." in git(root, "log", "--format=%B", "--", "coder.txt")
