@@ -34,8 +34,9 @@ class Choices(Keyed, OptionList, Generic[Key], inherit_bindings=False):
     Choices:focus > .option-list--option-highlighted {
         color: $foreground; background: $primary 25%; text-style: bold;
     }
-    Choices:nocolor > .option-list--option-highlighted { text-style: bold underline; }
-    Choices:nocolor:focus > .option-list--option-highlighted { text-style: bold reverse; }
+    /* OptionList draws no reverse video. */
+    Choices:nocolor > .option-list--option-highlighted,
+    Choices:nocolor:focus > .option-list--option-highlighted { text-style: bold underline; }
     """
 
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
