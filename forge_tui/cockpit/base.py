@@ -17,12 +17,14 @@ A widget with keys of its own is `class Board(Keyed, Widget)`, with a `SCOPE` li
 """
 
 import asyncio
+import contextlib
 import sqlite3
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
+from textual.widget import Widget
 from textual.widgets import Static
 
 from forge_tui.cockpit.actions.action import Scope
@@ -60,10 +62,14 @@ class Keyed(_Node):
         super().__init_subclass__(**options)
 
     def why_not(self, action: str) -> str | None:
-        """Why an action cannot run now, as a sentence. It is asked often, so it does no I/O."""
+        """Why an action cannot run now, as a sentence. It is asked often, so it does no I/O.
+
+        An empty one lets the action run, and only keeps it out of the footer.
+        """
         return None
 
     async def action_act(self, name: str, *arguments: int) -> None:
+        await _catch_up(self.app.focused)
         if reason := self.why_not(name):
             self.app.notify(reason, severity="warning")
         else:
@@ -99,6 +105,15 @@ class Keyed(_Node):
         app.run_worker(work, group=f"{id(self)} {latest}", exclusive=latest is not None)
 
 
+async def _catch_up(box: Widget | None) -> None:
+    """A key with priority overtakes the letters typed just before it, so wait until their box has them."""
+    if box and box.is_running and box.check_consume_key("a", "a") and asyncio.current_task() is not box.task:
+        reached = asyncio.Event()
+        if box.call_later(reached.set):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(reached.wait(), 5)
+
+
 class _Front(Keyed):
     SCOPE = EVERYWHERE
 
@@ -128,10 +143,12 @@ class Dialog(_Front, ModalScreen[Value]):
     Dialog .dialog {
         width: 72; max-width: 100%; height: auto; max-height: 100%; padding: 1 2;
         border: round $primary; border-title-style: bold; background: $surface;
+        scrollbar-background: $surface;
     }
     Dialog .problem { width: 1fr; margin-top: 1; color: $failed; display: none; }
     Dialog .buttons { height: 1; margin-top: 1; align-horizontal: right; }
     Dialog .buttons Button { margin-left: 2; min-width: 0; padding: 0 1; }
+    Dialog .buttons Button.-plain { background: $panel; }
     """
     _farewell: tuple[Value | None, ...] = ()
 

@@ -45,7 +45,7 @@ class KeyFooter(Widget):
         if not self.is_attached:
             return
         working = [each for each in offers(self.screen) if each.action.footer and each.keys]
-        working = [each for each in working if not each.why_not]
+        working = [each for each in working if each.why_not is None]
         last = sorted((each for each in working if each.action.name in _ALWAYS), key=_place)
         room, shown = self.size.width - sum(map(_width, last)), []
         for offer in working:

@@ -7,6 +7,7 @@ from textual.keys import key_to_character
 
 _SHOWN = {
     **{"escape": "esc", "space": "space", "enter": "enter", "tab": "tab", "backspace": "backspace"},
+    **{"plus": "+", "minus": "-", "slash": "/", "at": "@", "backslash": "\\", "underscore": "_"},
     **{"up": "↑", "down": "↓", "left": "←", "right": "→", "pageup": "pgup", "pagedown": "pgdn"},
 }
 

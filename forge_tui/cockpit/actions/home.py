@@ -33,7 +33,7 @@ HOME = Scope(
         _key("forge", "F", "forge", "Show every project in the folder above this one."),
         _key("trust", "ctrl+t", "trust", "Review the commands that the config would run."),
         _key("theme", "T", "theme", "Choose a theme."),
-        _key("escape", "escape", "back", "Leave a zoom, hide the summary, or return to the roles."),
+        _key("back", "escape", "back", "Leave a zoom, hide the summary, or return to the roles.", True),
         _key("quit", "q,ctrl+c", "quit", "Quit, and choose whether the swarm keeps running.", True),
     ),
 )
@@ -179,6 +179,8 @@ NEW_TASK = Scope(
         ),
         _key("editor", "ctrl+o", "$EDITOR", "Write the text in your own editor.", True),
         _key("file", "ctrl+r", "from a file", "Read the text from a file.", True),
+        _key("next_field", "tab", "next field", "Go to the next field.", True),
+        _key("previous_field", "shift+tab", "previous field", "Go to the field before."),
         Action("cancel", "escape", "cancel", "Close the dialog.", True),
     ),
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from textual.keys import Keys, _character_to_key, key_to_character
+from textual.keys import Keys, _character_to_key
 
 from forge_tui.cockpit.actions import common, forge, home, review, studio
 from forge_tui.cockpit.actions.action import Action, Scope, key_label
@@ -105,7 +105,7 @@ def _key_name(written: str) -> str | None:
         name = _character_to_key(last.lower() if "ctrl" in held else last)
     else:
         name = _ALIASES.get(last.lower(), last.lower())
-        if not name or not (name in _NAMED or key_to_character(name)):
+        if not name or not (name in _NAMED or len(key_label(name)) == 1):
             return None
     return "+".join((*held, name)) if set(held) <= set(_MODIFIERS) else None
 

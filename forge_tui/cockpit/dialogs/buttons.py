@@ -14,4 +14,5 @@ def buttons(*choices: tuple[str, str, ButtonVariant]) -> Horizontal:
     ]
     for button in row:
         button.can_focus = False
+        button.set_class(button.variant == "default", "-plain")
     return Horizontal(*row, classes="buttons")

@@ -63,11 +63,11 @@ class Board(TaskPanel):
         task, mark = item.task, glyphs.TASK[item.state]
         age = Content.styled(span(picture.now - (task.ended or task.entered or task.created)), IDLE)
         spent = picture.spending.by_task.get(task.id)
+        cost = spent.dollars_label if spent and spent.dollars is not None else None
         facts = joined(
             line(item.state, mark.colour),
             count(task.attempts, "attempt") if task.attempts and task.live else None,
             f"p{task.priority}" if task.priority != 50 and task.live else None,
-            spent.dollars_label if spent and spent.dollars is not None else None,
             by=" · ",
         )
         checks = joined(
@@ -82,7 +82,7 @@ class Board(TaskPanel):
         rest = [facts, *([checks] if checks else []), *(why.wrap(max(8, width - 2)) if why else [])]
         if len(rest) > _CARD - 2:
             rest[_CARD - 3 :] = [joined(*(part.rstrip() for part in rest[_CARD - 3 :]))]
-        card = [spread(joined(mark(), line(task.name, "bold")), age, width)]
+        card = [spread(joined(mark(), line(task.name, "bold")), joined(cost, age), width)]
         card += [Content.assemble("  ", part) for part in rest]
         return card + [Content()] * (_CARD - len(card))
 

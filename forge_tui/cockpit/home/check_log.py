@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from forge_tui.cockpit import glyphs
 from forge_tui.cockpit.actions.home import CHECK_LOG
@@ -38,6 +38,10 @@ class CheckLog(Dialog[None]):
 
     def why_not(self, action: str) -> str | None:
         return "Search first." if action.endswith("_match") and not self._viewer.searching else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Textual does not know that a text box takes `/`."""
+        return not (parameters == ("search",) and isinstance(self.focused, Input))
 
     def action_search(self) -> None:
         self._viewer.start_search()

@@ -102,7 +102,7 @@ class Layout(Page[None]):
         self.panes.grid = not self.panes.grid
         self.panes.fit_tiles()
 
-    def action_escape(self) -> None:
+    def action_back(self) -> None:
         if self.zoomed:
             self.action_zoom()
         elif self.absence.words:

@@ -18,7 +18,7 @@ class Parting(Enum):
 
 class Leaving(Dialog[Parting | None]):
     SCOPE = LEAVING
-    DEFAULT_CSS = "Leaving .dialog { width: 66; }"
+    DEFAULT_CSS = "Leaving .dialog { width: 72; }"
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:

@@ -43,7 +43,7 @@ class MailList(Panel[Mail]):
 
     def draw(self, item: Mail, width: int, picture: Picture) -> list[Content]:
         mark, box = _BOXES[item.box]
-        words = item.reason or item.message or item.body
+        words = (item.reason or item.message or item.body).removeprefix(f"{item.task_name} ")
         return [
             joined(
                 fit(mark(box), 8),

@@ -107,7 +107,9 @@ class NewTask(Dialog[Task | None]):
         )
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.input is not self._called:
+        if event.input is self._called:
+            self.set_focus(self._text)
+        else:
             self.action_submit()
 
     def why_not(self, action: str) -> str | None:
@@ -118,6 +120,12 @@ class NewTask(Dialog[Task | None]):
             self._sending = True
             draft = self._draft()
             self.work(lambda: draft.add(self._workspace), self._added, self._refused)
+
+    def action_next_field(self) -> None:
+        self.focus_next()
+
+    def action_previous_field(self) -> None:
+        self.focus_previous()
 
     def action_editor(self) -> None:
         if (text := outside.edit(self.app, self._text.text)) is not None:

@@ -60,6 +60,8 @@ class HomeScreen(RoleKeys, Layout):
         self.look()
 
     def why_not(self, action: str) -> str | None:
+        if action == "back":
+            return None if self.zoomed else ""
         if self.picture is None:
             waits = action in ("start", "approve", "reject", "pause") or action in (
                 row.name for row in ROLE.actions
@@ -167,9 +169,7 @@ class HomeScreen(RoleKeys, Layout):
 
     def _welcome(self, summary: str) -> None:
         if summary:
-            self.absence.say(
-                f"Since you left: {summary}. ({key_of(self, HOME, 'escape')} hides this)", "escape"
-            )
+            self.absence.say(f"Since you left: {summary}. ({key_of(self, HOME, 'back')} hides this)", "back")
 
     def _show(self, taken: tuple[Picture, bool]) -> None:
         picture, ring = taken

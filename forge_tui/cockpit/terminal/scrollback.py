@@ -39,6 +39,10 @@ class Scrollback(Dialog[None]):
         self._say("loading")
         self.run_worker(self._load())
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Textual does not know that a text box takes `/`."""
+        return not (parameters == ("search",) and isinstance(self.focused, Input))
+
     def action_search(self) -> None:
         self._search.display, self._search.value = True, ""
         self.set_focus(self._search)

@@ -1,0 +1,75 @@
+import importlib
+import pkgutil
+
+import pytest
+from textual.dom import DOMNode
+
+from forge_tui import cockpit
+from forge_tui.cockpit.actions import home, table
+from forge_tui.cockpit.base import Keyed
+from forge_tui.config.table import Table
+from forge_tui.errors import ConfigError
+from tests.cockpit.key_reference import PAGE
+
+
+def keymap(text):
+    return table.keymap(Table.parse(f"[keys]\n{text}", "config.toml"))
+
+
+def descendants(kind):
+    return {each for child in kind.__subclasses__() for each in (child, *descendants(child))}
+
+
+def test_the_key_reference_is_current():
+    assert PAGE.read_text(encoding="utf-8") == table.reference(), "Run python -m tests.cockpit.key_reference"
+
+
+def test_every_scope_in_use_is_in_the_table_and_every_row_has_code():
+    for module in pkgutil.walk_packages(cockpit.__path__, f"{cockpit.__name__}."):
+        importlib.import_module(module.name)
+    owners = [kind for kind in descendants(Keyed) if issubclass(kind, DOMNode)]
+    assert {scope for kind in owners for scope in kind.scopes} == set(table.SCOPES)
+    assert len({scope.name for scope in table.SCOPES}) == len(table.SCOPES)
+    for scope in table.SCOPES:
+        for action in scope.actions:
+            having = (kind for kind in owners if scope in kind.scopes)
+            assert any(hasattr(kind, f"action_{action.name}") for kind in having), scope.id_of(action)
+
+
+def test_no_two_keys_of_the_home_screen_clash():
+    names = tuple(f"{scope.name}." for scope in home.SCOPES)
+    assert [clash for clash in table.clashes({}) if clash[1].startswith(names)] == []
+
+
+def test_keys_are_written_as_a_person_would():
+    text = 'home.new_task = "+"\n"role.kill" = ["X", "Ctrl+K"]\npane.release = "ctrl+\\\\"\nhome.zoom = "F2"'
+    assert keymap(text) == {
+        "home.new_task": "plus",
+        "role.kill": "X,ctrl+k",
+        "pane.release": "ctrl+backslash",
+        "home.zoom": "f2",
+    }
+
+
+def test_two_keys_may_swap():
+    assert keymap('home.zoom = "l"\nhome.log = "z"') == {"home.zoom": "l", "home.log": "z"}
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ('home.zom = "Z"', 'there is no action "home.zom". Did you mean "home.zoom"?'),
+        ('home.zoom = "x"', '"x" would be both role.kill and home.zoom'),
+        ('audit.search = "n"', '"n" would be both audit.search and home.new_task'),
+        ('home.zoom = "hyper+z"', '"hyper+z" is not a key'),
+        ('home.zoom = "zoom"', '"zoom" is not a key'),
+        ('home.zoom = ""', '"" is not a key'),
+        ("home.zoom = 3", "must be text"),
+        ('role.select = "0"', "cannot be remapped"),
+    ],
+)
+def test_a_bad_remapping_names_its_line(text, problem):
+    with pytest.raises(ConfigError) as caught:
+        keymap(text)
+    assert str(caught.value).startswith("config.toml:2: ")
+    assert problem in str(caught.value)

@@ -1,0 +1,231 @@
+import pytest
+
+from forge_tui import notify
+from forge_tui.cockpit.home import absence
+from forge_tui.cockpit.home.mood import mood_of
+from forge_tui.cockpit.home.panes import grid
+from forge_tui.commands import gates
+from forge_tui.commands.overview import overview
+from forge_tui.config.user import load_user
+from forge_tui.daemon import lock
+from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.seat import RoleState
+from forge_tui.pipeline.task import Phase
+from tests.cockpit.home.scene import CONFIG
+from tests.cockpit.support import press, settle, text_of, toasts, until
+
+slow = pytest.mark.slow
+
+
+def front(pilot):
+    return type(pilot.app.screen).__name__
+
+
+def footer(pilot):
+    return text_of(pilot.app).split("\n")[-1]
+
+
+async def test_a_gate_appears_by_itself_and_takes_no_focus(scene):
+    async with scene.cockpit((80, 24)) as pilot:
+        await press(pilot, "a")
+        assert toasts(pilot.app) == ["No gate is waiting."]
+        assert "a approve" not in footer(pilot)
+        scene.add("refunds", at=1)
+        await until(pilot, "a approve")
+        assert "1 needs you" in pilot.app.title
+        assert pilot.app.focused is pilot.app.home.roles
+        assert footer(pilot).endswith("? help  q quit")
+
+
+async def test_since_you_left_sums_up_and_leaves_the_keys_alone(scene):
+    scene.end(scene.add("before"), Phase.DONE, "landed")
+    assert absence.summary(scene.store) == ""
+    absence.mark_seen(scene.store)
+    scene.end(scene.add("login"), Phase.DONE, "landed")
+    scene.add("refunds", at=1)
+    async with scene.cockpit() as pilot:
+        assert "Since you left: login finished · 1 gate opened." in text_of(pilot.app)
+        await press(pilot, "a")
+        assert front(pilot) == "GateScreen"
+        await press(pilot, "escape", "escape")
+        assert "Since you left" not in text_of(pilot.app)
+    assert len(scene.store.pending_gates()) == 1
+
+
+@slow
+async def test_a_opens_the_selected_gate_and_else_the_oldest(scene):
+    scene.add("older", at=1)
+    scene.add("newer", at=1)
+    async with scene.cockpit() as pilot:
+        await press(pilot, "a")
+        assert "older" in text_of(pilot.app)
+        await press(pilot, "escape", "tab", "j", "a")
+        assert "newer" in text_of(pilot.app)
+        assert "older" not in text_of(pilot.app)
+
+
+@slow
+async def test_enter_on_a_need_goes_to_what_it_is_about(busy):
+    failed = busy.fail_mail()
+    busy.store.alert(Alert("waiting", "3", "coupons waits", task="coupons"))
+    (busy.root / "forge.toml").write_text(CONFIG.replace('"true"', '"false"'))
+    busy.store.alert(Alert("config", "forge.toml", "New commands", detail="Then run `forge-tui trust`."))
+    busy.store.alert(Alert("error", "merge", "merge failed", detail="The disk is full."))
+    async with busy.cockpit() as pilot:
+        home = pilot.app.home
+
+        async def open_need(index):
+            home.needs.select(index)
+            home.go_to(home.needs)
+            await press(pilot, "enter")
+
+        await open_need(1)
+        assert (home.focused, home.roles.selected.seat.name) == (home.roles, "cleaner")
+        await open_need(2)
+        assert (home.focused, home.dock.mail.selected.id) == (home.dock.mail, failed.id)
+        for index, screen in ((0, "GateScreen"), (3, "TaskScreen"), (4, "TrustScreen"), (5, "Reader")):
+            await open_need(index)
+            assert front(pilot) == screen
+            await press(pilot, "escape")
+
+
+async def test_one_key_pauses_the_swarm_and_one_starts_it_after_a_stop(scene):
+    async with scene.cockpit() as pilot:
+        await press(pilot, "P")
+        await until(pilot, "The swarm is paused. Press P")
+        await press(pilot, "P")
+        assert not overview(scene.workspace, None).paused
+        scene.store.remember(lock.STOPPED, "yes")
+        await until(pilot, "Press S to start it")
+        await press(pilot, "S")
+        assert scene.store.recall(lock.STOPPED) is None
+
+
+async def test_a_notice_rings_the_bell_once(scene, monkeypatch):
+    async with scene.cockpit() as pilot:
+        rung = []
+        monkeypatch.setattr(pilot.app, "bell", lambda: rung.append(True))
+        notify.enqueue(scene.store, notify.load_targets(load_user()), "needs-you", "Plan", "", None, "key")
+        await until(pilot, lambda: rung)
+        pilot.app.home.look()
+        await settle(pilot)
+        assert rung == [True]
+
+
+async def test_a_picture_that_changes_nothing_draws_nothing(busy, monkeypatch):
+    async with busy.cockpit() as pilot:
+        drawn = []
+        monkeypatch.setattr(pilot.app, "_display", lambda screen, update: update and drawn.append(update))
+        pilot.app.home.look()
+        await settle(pilot)
+        assert drawn == []
+        busy.seat("planner", RoleState.WORKING)
+        await until(pilot, lambda: drawn)
+
+
+@slow
+async def test_zoom_follows_the_focus_and_escape_leaves_it(busy):
+    async with busy.cockpit() as pilot:
+        assert "2 coder" in text_of(pilot.app)
+        await press(pilot, "v")
+        assert "2 coder" not in text_of(pilot.app)
+        await press(pilot, "z", "2")
+        assert "2 coder" in text_of(pilot.app)
+        assert "Roles" not in text_of(pilot.app)
+        await press(pilot, "enter")
+        assert busy.store.seat("coder").typist
+        await press(pilot, "ctrl+right_square_bracket", "tab")
+        assert busy.store.seat("coder").typist is None
+        assert "Needs you" in text_of(pilot.app)
+        assert "2 coder" not in text_of(pilot.app)
+        await press(pilot, "escape")
+        assert all(title in text_of(pilot.app) for title in ("Roles", "Tasks", "Audit"))
+
+
+@slow
+async def test_the_mouse_selects_roles_tabs_and_panes(busy):
+    async with busy.cockpit() as pilot:
+        home = pilot.app.home
+        await pilot.click(home.roles, (5, 2))
+        assert home.roles.selected.seat.name == "coder"
+        for name in home.dock.tabs:
+            top = text_of(pilot.app).split("\n")[home.dock.region.y]
+            for x in (top.index(name), top.index(name) + len(name) - 1):
+                await pilot.click(offset=(x, home.dock.region.y))
+                assert home.dock.tab == name
+        tile = home.panes.tiles["planner"]
+        await pilot.click(tile, (4, 3))
+        assert (home.roles.selected.seat.name, tile.view.typing) == ("planner", False)
+        await pilot.click(tile, (5, 3))
+        await settle(pilot)
+        assert tile.view.typing
+
+
+@slow
+async def test_the_palette_runs_an_action_and_switches_the_theme(scene):
+    async with scene.cockpit() as pilot:
+        await press(pilot, "ctrl+p", *"theme", "enter", *"light", "enter")
+        assert pilot.app.theme == "light"
+
+
+@slow
+async def test_a_role_can_be_explained_and_sent_a_message(busy):
+    async with busy.cockpit() as pilot:
+        await press(pilot, "2", "w")
+        assert all(words in text_of(pilot.app) for words in ("Its spinner is showing", "Its prompt"))
+        await press(pilot, "end")
+        assert "Work." in text_of(pilot.app)
+        await press(pilot, "escape", "m", "h", "i", "ctrl+s")
+        assert busy.store.mail.last().body == "hi"
+
+
+@slow
+@pytest.mark.parametrize(
+    ("key", "screen"),
+    [("E", "PackScreen"), ("K", "MemoryScreen"), ("N", "NoticesScreen"), ("F", "ForgeScreen")],
+)
+async def test_the_other_screens_are_one_key_away(scene, key, screen):
+    async with scene.cockpit() as pilot:
+        await press(pilot, key)
+        assert front(pilot) == screen
+        await press(pilot, "escape")
+        assert front(pilot) == "HomeScreen"
+
+
+async def test_a_remapped_key_works_and_is_the_one_shown(scene):
+    async with scene.cockpit(keymap={"home.new_task": "plus"}) as pilot:
+        assert "+ new" in footer(pilot)
+        assert "Press + to" in text_of(pilot.app)
+        await press(pilot, "n")
+        assert front(pilot) == "HomeScreen"
+        await press(pilot, "plus")
+        assert front(pilot) == "NewTask"
+
+
+def test_the_companion_follows_the_work(scene):
+    def words():
+        return mood_of(overview(scene.workspace, None)).words
+
+    assert words() == "waiting"
+    task = scene.add("tea", at=1)
+    assert words() == "1 needs you"
+    gates.approve(scene.workspace, scene.store.pending_gates()[0].id)
+    assert words() == "working on 1 task"
+    scene.end(scene.task(task.name), Phase.FAILED, "it broke")
+    assert words() == "failed"
+    scene.end(scene.add("cake"), Phase.DONE, "landed")
+    assert words() == "finished"
+
+
+@pytest.mark.parametrize(
+    ("tiles", "room", "shape"),
+    [
+        (4, (48, 14), (1, 1)),
+        (4, (152, 32), (2, 2)),
+        (6, (152, 32), (3, 2)),
+        (12, (152, 32), (4, 3)),
+        (0, (0, 0), (1, 1)),
+    ],
+)
+def test_the_grid_holds_as_many_readable_tiles_as_fit(tiles, room, shape):
+    assert grid(tiles, *room) == shape
