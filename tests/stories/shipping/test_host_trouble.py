@@ -10,7 +10,7 @@ from tests.stories.shipping.journey import BARE, branches, sets, waits_because
 from tests.support import repos
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.real_hosts
+pytestmark = [pytest.mark.real_hosts, pytest.mark.timeout(900)]
 BRANCH, CREATE = "forge/tasks/tea", r"POST \S+/pulls$"
 
 

@@ -16,7 +16,7 @@ from tests.stories.shipping.journey import (
 from tests.support import repos
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.real_hosts
+pytestmark = [pytest.mark.real_hosts, pytest.mark.timeout(900)]
 BRANCH = "forge/tasks/tea"
 
 

@@ -1,5 +1,7 @@
 """The `pr` gate and the push, against a bare remote."""
 
+import pytest
+
 from tests.stories.shipping.journey import (
     BARE,
     bare_remote,
@@ -58,6 +60,7 @@ def test_a_secrets_file_blocks_the_gate_and_once_removed_leaves_no_trace_in_what
     assert repos.git(remote, "log", "--format=", "--name-only", f"main..{BRANCH}") == "tea.txt"
 
 
+@pytest.mark.slow
 def test_a_misfiring_scan_can_be_overridden_and_a_refused_push_asks_for_another_branch(swarm):
     remote = bare_remote(swarm.configure(BARE))
     theirs = colleague_pushes(swarm, {"x": "1"}, BRANCH, start="main")
@@ -72,6 +75,7 @@ def test_a_misfiring_scan_can_be_overridden_and_a_refused_push_asks_for_another_
     assert (branches(swarm)["tea"], branches(swarm)[BRANCH]) == (commit, theirs)
 
 
+@pytest.mark.slow
 def test_a_remote_that_is_away_is_shown_and_retried(swarm):
     remote = bare_remote(swarm.configure(BARE, "[hosting]\npoll_seconds = 0.2"))
     away = remote.rename(remote.with_name("away"))
