@@ -19,7 +19,7 @@ PUBLISHED = {
     **{"input": 10, "cache_write": 23433, "cache_write_1h": 23433, "cache_read": 158847, "output": 1710},
 }
 PUPPET = r"""
-cd=$1/$SWARMFORGE_ROLE
+cd=$1/$SWARMFORGE_ROLE session=$2
 run() { [ -f "$cd.$1" ] && . "$cd.$1"; }
 [ -z "$DIES_OF_CTRL_C" ] && trap 'echo interrupted >> "$cd.interrupts"; echo' INT
 run start

@@ -12,7 +12,7 @@ from tests.support.swarm import CLEANER, CODER, MERGE, PLAN, WORKER
 from tests.support.waiting import wait_for
 
 RESUMABLE = 'new_session = ["{session}"]\nresume = ["{session}"]\nrecord = "{worktree}/../{session}.chat"'
-CHATS = 'touch "../$2.chat"\n'
+CHATS = 'touch "../$session.chat"\n'
 
 
 def starts(swarm, role="coder"):
@@ -111,6 +111,7 @@ def test_kill_ends_the_whole_tree_and_no_other_role(rig, swarm):
     assert (rig.seat().state, rig.alerts()) == ("stopped", [])
 
 
+@pytest.mark.slow
 def test_discard_keeps_the_work_at_a_rescue_ref_and_starts_the_task_again(rig, swarm):
     rig.configure().script("coder", TAKE + "echo bitter > tea.txt\n").start()
     swarm.add("tea")
@@ -125,6 +126,7 @@ def test_discard_keeps_the_work_at_a_rescue_ref_and_starts_the_task_again(rig, s
     assert not (swarm.root / ".worktrees/coder/tea.txt").exists()
 
 
+SLOW = pytest.mark.slow
 WHO = WORKER.replace("git add -A;", 'echo $$ >> "$cd.workers"; git add -A;')
 
 
@@ -133,8 +135,10 @@ WHO = WORKER.replace("git add -A;", 'echo $$ >> "$cd.workers"; git add -A;')
     [
         pytest.param("", {"on_line": WHO}, 2, id="woken"),
         pytest.param("", {"on_line": WHO * 3}, 2, id="asks for more in the same turn"),
-        pytest.param("", {"start": f"echo working...; while sleep 0.1; do {WHO} done"}, 2, id="never idles"),
-        pytest.param("fresh_context = false", {"on_line": WHO}, 1, id="switched off"),
+        pytest.param(
+            "", {"start": f"echo working...; while sleep 0.1; do {WHO} done"}, 2, id="never idles", marks=SLOW
+        ),
+        pytest.param("fresh_context = false", {"on_line": WHO}, 1, id="switched off", marks=SLOW),
     ],
 )
 def test_each_task_gets_a_fresh_context_from_one_relaunch(rig, swarm, top, script, processes):
@@ -161,6 +165,7 @@ def test_mail_for_a_removed_role_is_undeliverable_and_later_mail_flows(rig, swar
     assert (rig.alerts(), rig.seat("cleaner").state) == ([], "stopped")
 
 
+@pytest.mark.slow
 def test_mail_for_a_role_whose_agent_is_missing_waits_until_it_is_installed(rig, swarm):
     program = rig.folder / "bin" / "my-agent"
     mine = "[roles.cleaner]\nagent = 'mine'\n[agents.mine]\ncommand = ['my-agent']\nidle = '^>$'"
@@ -175,6 +180,7 @@ def test_mail_for_a_role_whose_agent_is_missing_waits_until_it_is_installed(rig,
     assert "undeliverable" not in rig.alerts()
 
 
+@pytest.mark.slow
 def test_a_billing_key_does_not_reach_a_role_and_doctor_warns(rig, swarm, monkeypatch):
     monkeypatch.setenv("MINE_API_KEY", "dummy")
     rig.configure(agent='pass_env = ["MINE_*"]\nbilling_variables = ["MINE_API_KEY"]')

@@ -19,9 +19,9 @@ def at_work(rig, script=BUSY, **options):
 
 
 def test_no_progress_is_one_alert_and_never_a_kill(rig, swarm):
-    seat = at_work(rig, 'read -r more; echo "step two"; ' + BUSY)
-    rig.state("stuck", pace=25)
-    rig.elapse(2000)
+    seat = at_work(rig, 'read -r more; echo "step two"; ' + BUSY, config="[supervision]\nstuck_after = 100")
+    rig.state("stuck", pace=10)
+    rig.elapse(500)
     assert (rig.alerts(), len(swarm.events("alert")), rig.seat().pid) == (["stuck"], 1, seat.pid)
 
     rig.type("\r")
@@ -90,6 +90,7 @@ def test_an_interrupt_whose_pause_has_ended_is_not_sent(rig, swarm):
     assert interrupts.owed(rig.store, "coder") == []
 
 
+@pytest.mark.slow
 def test_an_interrupt_owed_to_a_killed_role_is_not_sent_to_its_successor(rig, swarm):
     at_work(rig)
     swarm.cli("task", "cancel", "tea")
@@ -101,6 +102,7 @@ def test_an_interrupt_owed_to_a_killed_role_is_not_sent_to_its_successor(rig, sw
     assert (rig.seat().state, rig.read("interrupts")) == ("working", "")
 
 
+@pytest.mark.slow
 def test_an_interrupt_waits_for_a_dialog_to_be_answered(rig, swarm):
     rig.configure().script("coder", f"{TAKE}{MENU}read -r answer; clear; echo working...; {LISTEN}").start()
     swarm.add("tea")
@@ -121,6 +123,7 @@ def test_an_agent_with_no_interrupt_of_its_own_survives_a_pause_and_is_reported(
     assert (rig.seat().pid, rig.seat().state) == (seat.pid, "working")
 
 
+@pytest.mark.slow
 def test_the_operators_interrupt_keeps_the_task_and_is_not_undone_by_a_reminder(rig, swarm):
     seat = at_work(rig)
     wait_for(psutil.Process(seat.pid).children)

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.stories.supervision.rig import TAKE
 from tests.support.swarm import CLEANER, CODER, MERGE, stage
 
@@ -56,6 +58,7 @@ def test_without_auto_resume_only_the_operator_ends_the_wait(rig, swarm):
     assert swarm.attempt("role", "resume", "coder").code == 1
 
 
+@pytest.mark.slow
 def test_a_limit_that_names_no_time_is_tried_again_after_an_hour(rig):
     assert limited(rig, "").resets_at is None
     rig.script("coder", TAKE).elapse(3500)

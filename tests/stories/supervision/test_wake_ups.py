@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from forge_tui.commands import roles
+from forge_tui.daemon import lock
 from forge_tui.daemon.supervision.keyboard import REMINDER, WAKE_UP
 from forge_tui.tmux.client import Client
 from tests.stories.supervision.rig import LISTEN, MENU, TAKE
@@ -24,13 +25,14 @@ def test_an_ignored_wake_up_is_repeated_and_then_reported_once(rig, swarm):
 
 
 def test_a_role_idle_with_its_task_is_reminded_once_and_then_reported_once(rig, swarm):
-    rig.configure().script("coder", TAKE + "git commit -q --allow-empty -m Work\n").start()
+    rig.configure(config="[supervision]\nremind_after = 200\nstuck_after = 400")
+    rig.script("coder", TAKE + "git commit -q --allow-empty -m Work\n").start()
     swarm.add("tea")
     rig.holding()
-    rig.alert("idle", pace=1)
+    rig.alert("idle", pace=10)
     assert rig.typed() == [WAKE_UP, REMINDER]
 
-    rig.start().state("stuck", pace=25)
+    rig.start().state("stuck", pace=20)
     assert rig.typed() == [WAKE_UP, REMINDER]
     assert rig.seat().pid == swarm.events("role_started")[0].data["pid"]
 
@@ -74,6 +76,7 @@ def test_a_wake_up_whose_enter_was_lost_gets_another_and_no_second_paste(rig, sw
     assert (len(lost), rig.typed()[0]) == (1, WAKE_UP)
 
 
+@pytest.mark.slow
 def test_a_role_is_not_woken_while_the_operator_has_its_keyboard(rig, swarm):
     rig.configure().script("coder", TAKE).start().state("idle")
     roles.set_typing(swarm.workspace, "coder")
@@ -107,7 +110,8 @@ def test_not_one_byte_goes_to_a_dialog_a_question_or_an_unknown_screen(rig, swar
     assert (rig.seat().state, raised.kind, raised.role) == (state, alert, "coder")
     assert rig.screen().splitlines()[0] in raised.detail
     assert rig.read("bytes") == ""
-    assert rig.seat().reason in swarm.cli("role", "show", "coder")
+    with lock.claim(swarm.workspace.state, lock.Mode.FOREGROUND):
+        assert rig.seat().reason in swarm.cli("role", "show", "coder")
 
 
 def test_a_dialog_that_opens_after_the_paste_gets_no_enter(rig, swarm):
@@ -129,6 +133,7 @@ def test_copy_mode_does_not_swallow_a_wake_up(rig, swarm):
     assert rig.typed() == [WAKE_UP]
 
 
+@pytest.mark.slow
 def test_a_wake_up_that_wraps_in_a_narrow_pane_is_submitted(rig, swarm):
     rig.configure().script("coder", TAKE).start().state("idle")
     rig.client.resize(rig.pane().id, 30, 10)

@@ -1,4 +1,4 @@
-"""The CPU time of an idle daemon with six roles: `python -m tests.stories.supervision.idle_cpu`."""
+"""Idle CPU time, and a dialog's delay: `python -m tests.stories.supervision.measure`."""
 
 import os
 import tempfile
@@ -7,7 +7,9 @@ from pathlib import Path
 
 import psutil
 
+from forge_tui.tmux.client import Client
 from tests.support.swarm import MERGE, Swarm, stage
+from tests.support.waiting import wait_for
 
 ROLES = [f"role{number}" for number in range(6)]
 SECONDS = 60
@@ -34,6 +36,18 @@ def measure(swarm):
     print("the database was", "not written" if after[2] == before[2] else "WRITTEN")
 
 
+def time_dialogs(swarm):
+    swarm.script("all", "echo 'Overwrite it? [y/N]'; read -r answer")
+    delays = []
+    for name in ROLES:
+        with Client(swarm.workspace.server) as client:
+            pane, began = client.panes()[name], time.time()
+            client.keys(pane.id, "Enter")
+        (alert,) = wait_for(lambda name=name: [a for a in swarm.store.open_alerts() if a.role == name])
+        delays.append(round(alert.opened - began, 2))
+    print(f"seconds from the key that opens a dialog to its alert: {delays}; load {os.getloadavg()[0]:.0f}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(HOME=folder, XDG_CONFIG_HOME=folder)
@@ -41,5 +55,6 @@ if __name__ == "__main__":
         it = Swarm(Path(folder))
         try:
             measure(it)
+            time_dialogs(it)
         finally:
             it.close()
