@@ -16,7 +16,7 @@ from forge_tui.demo.stage import scratch_project
 from tests.cockpit.support import press, steady_cursors, text_of, until
 
 FOLDER = Path(__file__).resolve().parents[2] / "docs" / "screenshots"
-WIDE, SMALL = (150, 40), (80, 24)
+WIDE, SMALL = (160, 42), (80, 24)
 FONTS = '"Fira Code", "DejaVu Sans Mono", Menlo, Consolas, monospace'
 
 
@@ -70,6 +70,8 @@ class Tour:
 def tidy(svg):
     """No web fonts, so that the picture loads nothing; and no id that differs from run to run."""
     svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL)
+    # Some viewers drop the spaces that a run of text begins with.
+    svg = svg.replace("<text ", '<text xml:space="preserve" ')
     return re.sub(r"terminal-\d+", "terminal", svg).replace("Fira Code, monospace", FONTS)
 
 

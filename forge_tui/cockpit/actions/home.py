@@ -30,10 +30,10 @@ HOME = Scope(
         _key("packs", "E", "packs", "Open the pack editor."),
         _key("memory", "K", "memory", "Open the project's memory."),
         _key("notices", "N", "notices", "Open the notices that were sent to you."),
-        _key("forge", "F", "forge", "Show every project in the folder above this one."),
+        _key("forge", "F", "forge", "Show every listed project, and what needs you in any of them."),
         _key("trust", "ctrl+t", "trust", "Review the commands that the config would run."),
         _key("theme", "T", "theme", "Choose a theme."),
-        _key("back", "escape", "back", "Leave a zoom, hide the summary, or return to the roles.", True),
+        _key("back", "escape", "back", "Leave a zoom, hide a banner, or return to the roles.", True),
         _key("quit", "q,ctrl+c", "quit", "Quit, and choose whether the swarm keeps running.", True),
     ),
 )

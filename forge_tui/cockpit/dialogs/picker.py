@@ -36,7 +36,7 @@ class Picker(Dialog[None]):
         height: auto; max-height: 16; background: $surface; text-wrap: nowrap; text-overflow: ellipsis;
         & > .option-list--option-highlighted { background: $primary 30%; color: $foreground; }
     }
-    Picker OptionList:nocolor > .option-list--option-highlighted { text-style: reverse; }
+    Picker OptionList:nocolor > .option-list--option-highlighted { text-style: bold underline; }
     """
 
     def __init__(self, title: str, choices: Sequence[Choice]) -> None:

@@ -62,7 +62,9 @@ class CheckList(Panel[Line]):
 
     def heading(self, width: int) -> Content:
         more = f"{'commit':<9}{'took':>5} {'age':>4} " if width >= 76 else ""
-        return Content(f"{'status':<10}{'task':<{_names(width) + 1}}{'check':<9}{more}result")
+        return Content(
+            f"{'status':<10}{'task':<{_names(width) + 1}}{'check':<{_checks(width) + 1}}{more}result"
+        )
 
     def draw(self, item: Line, width: int, picture: Picture) -> list[Content]:
         task = fit(item.task.name, _names(width), "bold" if item.task.live else IDLE)
@@ -74,7 +76,7 @@ class CheckList(Panel[Line]):
             joined(
                 fit(glyphs.CHECK[result.status](result.status), 9),
                 task,
-                fit(result.name, 8),
+                fit(result.name, _checks(width)),
                 joined(found.commit[:8], took, age).stylize(IDLE) if width >= 76 else None,
                 line("overridden:", NEEDS_YOU) if item.overridden else None,
                 line("the base too:", NEEDS_YOU) if result.preexisting else None,
@@ -127,6 +129,10 @@ def _running(view: TaskView) -> bool:
     """An action checks too: a merge, before it lands."""
     busy = view.state is TaskState.CHECKING or (view.task.phase is Phase.ACTING and bool(view.why))
     return busy and view.state is not TaskState.WAITING and view.task.leader is None
+
+
+def _checks(width: int) -> int:
+    return 16 if width >= 100 else 8
 
 
 def _names(width: int) -> int:

@@ -46,4 +46,8 @@ def forge(app: App[Any], workspace: Workspace) -> None:
 def trust(app: App[Any], workspace: Workspace) -> None:
     from forge_tui.cockpit.first_run import TrustScreen
 
-    app.push_screen(TrustScreen(workspace))
+    def tell(trusted: bool | None) -> None:
+        if trusted:
+            app.notify("Every command of the config is trusted.")
+
+    app.push_screen(TrustScreen(workspace), tell)

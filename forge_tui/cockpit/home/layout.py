@@ -45,6 +45,7 @@ class Layout(Page[None]):
     def __init__(self, workspace: Workspace, hub: PaneHub, *, demo: bool) -> None:
         super().__init__(workspace)
         self.header, self.halt, self.absence = Header(demo=demo), Banner(classes="-halt"), Banner()
+        self.caution = Banner(classes="-halt")
         self.roles, self.needs, self.tasks = RoleList(workspace), NeedsList(workspace), TaskList(workspace)
         self.panes, self.dock = Panes(hub), Dock(workspace)
         self._side = Vertical(self.roles, self.needs, self.tasks, id="side")
@@ -52,7 +53,8 @@ class Layout(Page[None]):
         self.zoomed: Widget | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self.header, self.halt, self.absence, Horizontal(self._side, self._main), KeyFooter())
+        yield from (self.header, self.halt, self.caution, self.absence)
+        yield from (Horizontal(self._side, self._main), KeyFooter())
 
     def go_to(self, panel: Panel[Any]) -> None:
         """Focus a panel. A zoom follows the focus."""
@@ -105,8 +107,9 @@ class Layout(Page[None]):
     def action_back(self) -> None:
         if self.zoomed:
             self.action_zoom()
-        elif self.absence.words:
+        elif self.absence.words or self.caution.words:
             self.absence.say("")
+            self.caution.say("")
         else:
             self.go_to(self.roles)
 

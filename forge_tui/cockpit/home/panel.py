@@ -46,7 +46,6 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
         scrollbar-background: $background; scrollbar-color: $panel;
         & > .panel--cursor { background: $panel 0%; }
         &:focus > .panel--cursor { background: $primary 22%; text-style: bold; }
-        &:focus:nocolor > .panel--cursor { text-style: bold reverse; }
     }
     """
     ALLOW_SELECT = False

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from forge_tui.commands.cost import Spending, spending
 from forge_tui.commands.overview import Overview, overview
+from forge_tui.daemon import confinement
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
@@ -23,6 +24,8 @@ class Picture:
     overview: Overview
     spending: Spending
     now: float
+    unconfined: str
+    """Why the roles run without a sandbox; empty when they have one."""
 
     @property
     def needs(self) -> int:
@@ -35,7 +38,7 @@ class Camera:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._settings: Settings | None = None
-        self._branch, self._loaded, self._due = "", 0, 0.0
+        self._branch, self._unconfined, self._loaded, self._due = "", "", 0, 0.0
 
     def take(self) -> Picture:
         workspace = self._workspace
@@ -46,7 +49,13 @@ class Camera:
             self._loaded, self._due = loaded, time.monotonic() + _SLOW
         view = overview(workspace, self._settings.pack if self._settings else None)
         return Picture(
-            workspace.root.name, self._branch, self._settings, view, spending(workspace), time.time()
+            workspace.root.name,
+            self._branch,
+            self._settings,
+            view,
+            spending(workspace),
+            time.time(),
+            self._unconfined,
         )
 
     def _read_slow_parts(self) -> None:
@@ -56,3 +65,5 @@ class Camera:
         except ConfigError:
             # The daemon raises an alert for it, and keeps the last good config too.
             return
+        status = confinement.status(self._workspace, self._settings)
+        self._unconfined = "" if status.confined else status.sentence

@@ -167,12 +167,19 @@ class HomeScreen(RoleKeys, Layout):
             self.app.notify(f"Changes cannot be watched ({error}), so they are polled.", severity="warning")
             self.set_interval(0.5, self.look)
 
+    @property
+    def _how_to_hide(self) -> str:
+        return f"({key_of(self, HOME, 'back')} hides this)"
+
     def _welcome(self, summary: str) -> None:
         if summary:
-            self.absence.say(f"Since you left: {summary}. ({key_of(self, HOME, 'back')} hides this)", "back")
+            self.absence.say(f"Since you left: {summary}. {self._how_to_hide}", "back")
 
     def _show(self, taken: tuple[Picture, bool]) -> None:
         picture, ring = taken
+        if (words := picture.unconfined) != (self.picture.unconfined if self.picture else ""):
+            self.caution.say(words and f"{words} {self._how_to_hide}", "back")
+            self.roles.border_subtitle = "unconfined" if words else None
         self.picture, self._reading = picture, False
         for part in (self.header, self.roles, self.needs, self.tasks, self.panes, self.dock):
             part.show(picture)

@@ -41,7 +41,7 @@ def test_each_view_at_80_by_24(picture, busy, keys):
 
 
 @slow
-def test_twelve_roles_in_every_state(picture, clock, tmp_path):
+def test_twelve_roles_in_every_state(picture, clock, confinable, tmp_path):
     scene = Scene(tmp_path, [f"role-{number}" for number in range(1, 13)])
     for number, state in enumerate(RoleState, 1):
         excerpt = "Traceback (most recent call last):\n[red]MemoryError"

@@ -101,6 +101,15 @@ async def test_one_key_pauses_the_swarm_and_one_starts_it_after_a_stop(scene):
         assert scene.store.recall(lock.STOPPED) is None
 
 
+async def test_running_without_a_sandbox_is_said_and_stays_marked(scene):
+    (scene.root / "forge.toml").write_text(f'sandbox = "off"\n{CONFIG}')
+    async with scene.cockpit() as pilot:
+        assert 'Unconfined: forge.toml says sandbox = "off"' in text_of(pilot.app)
+        await press(pilot, "escape")
+        assert "Unconfined:" not in text_of(pilot.app)
+        assert "unconfined" in text_of(pilot.app)
+
+
 async def test_a_notice_rings_the_bell_once(scene, monkeypatch):
     async with scene.cockpit() as pilot:
         rung = []
