@@ -14,9 +14,7 @@ from forge_tui.errors import ConfigError
 @command(
     "lieutenant start",
     "Start the lieutenant in the background.",
-    argument(
-        "--agent", help="its agent (else [forge] lieutenant_agent, the last one, or the first installed)"
-    ),
+    argument("--agent", help="its agent (else [forge.lieutenant]'s, the last one, or the first installed)"),
 )
 def start(call: Invocation) -> None:
     pid = lieutenant.start(call.args.agent).pid

@@ -10,8 +10,9 @@ from forge_tui.config import packs, project
 from forge_tui.config.forge import LIEUTENANT, Project, forge_settings, lieutenant_home
 from forge_tui.config.table import Table
 from forge_tui.config.user import load_user
-from forge_tui.daemon import lock, post
+from forge_tui.daemon import lock, post, trust
 from forge_tui.daemon.desk.lieutenant import REPLIED
+from forge_tui.daemon.settings import load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.files import bundled, write_atomically
@@ -58,10 +59,11 @@ def running() -> Workspace:
 
 
 def start(agent: str | None = None) -> lock.Holder:
+    """One that runs with other settings is started again."""
     home = lieutenant_home()
     with locked(home.with_suffix(".lock")):
         files = _files(agent)
-        if agent and as_project() and (home / project.FILE).read_text() != files[project.FILE]:
+        if as_project() and (home / project.FILE).read_text() != files[project.FILE]:
             stop()
         for name, text in files.items():
             if not (home / name).exists() or (home / name).read_text() != text:
@@ -70,11 +72,13 @@ def start(agent: str | None = None) -> lock.Holder:
             founding.init(home)
         if Git(home).commit("HEAD") is None:
             founding.commit(Git(home), "Start", "README.md")
+        # All of it was written just now, from the user's own config.
+        trust.accept(workspace(), trust.written_commands(load_settings(home)))
         return projects.start_daemon(workspace())
 
 
 def stop() -> None:
-    if as_project():
+    if as_project() and (lieutenant_home() / ".git").exists():
         projects.stop_daemon(workspace())
 
 
@@ -126,13 +130,14 @@ def _files(agent: str | None) -> dict[str, str]:
     import tomlkit
 
     user, config = load_user(), lieutenant_home() / project.FILE
-    wanted, backends = forge_settings(user), load_backends(user.named("agents"))
+    wanted, backends = forge_settings(user).lieutenant, load_backends(user.named("agents"))
     last = Table.read(config).word("agent") if config.exists() else ""
-    agent = agent or wanted.lieutenant_agent or last or next(iter(setup.installed_agents()), "claude")
+    agent = agent or wanted.agent or last or next(iter(setup.installed_agents()), "claude")
     if agent not in backends:
         raise ConfigError(f'There is no agent "{agent}". {suggest(agent, backends)}')
     settings = {"format": project.FORMAT, "pack": "pack", "agent": agent}
-    roles = {LIEUTENANT: {"model": wanted.lieutenant_model}}
+    sandbox = {"sandbox": wanted.sandbox.value, "sandbox_paths": list(wanted.sandbox_paths)}
+    roles = {LIEUTENANT: {"model": wanted.model}}
     # Empty namesakes switch off the bundled articles, which are about commits and handoffs.
     articles = {f"pack/constitution/{path.name}": "" for path in bundled("packs").glob("constitution/*.md")}
     return {
@@ -140,5 +145,5 @@ def _files(agent: str | None) -> dict[str, str]:
         "README.md": "The lieutenant's own folder. `forge-agent boards` shows the projects.\n",
         f"pack/{packs.FILE}": _PACK,
         f"pack/roles/{LIEUTENANT}.md": Path(__file__).with_suffix(".md").read_text(),
-        project.FILE: tomlkit.dumps({**settings, "roles": roles}),
+        project.FILE: tomlkit.dumps({**settings, **sandbox, "roles": roles}),
     }

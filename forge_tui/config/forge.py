@@ -4,9 +4,10 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
+from forge_tui.config.project import SandboxMode
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.files import write_atomically
@@ -20,11 +21,18 @@ _NAME = re.compile(r"\w[\w.+-]{0,63}")
 
 
 @dataclass(frozen=True)
+class LieutenantSettings:
+    agent: str
+    model: str
+    sandbox: SandboxMode
+    sandbox_paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class ForgeSettings:
     max_agents: int
     """Zero is no limit."""
-    lieutenant_agent: str
-    lieutenant_model: str
+    lieutenant: LieutenantSettings
 
 
 @dataclass(frozen=True)
@@ -35,10 +43,12 @@ class Project:
 
 def forge_settings(user: Table) -> ForgeSettings:
     table = user.table("forge")
-    table.only(("max_agents", "lieutenant_agent", "lieutenant_model"))
-    return ForgeSettings(
-        table.integer("max_agents"), table.word("lieutenant_agent"), table.word("lieutenant_model")
-    )
+    table.only(("max_agents", LIEUTENANT))
+    own = table.table(LIEUTENANT)
+    own.only(key.name for key in fields(LieutenantSettings))
+    sandbox = own.choice("sandbox", SandboxMode.AUTO)
+    lieutenant = LieutenantSettings(own.word("agent"), own.word("model"), sandbox, own.words("sandbox_paths"))
+    return ForgeSettings(table.integer("max_agents"), lieutenant)
 
 
 def state_folder() -> Path:

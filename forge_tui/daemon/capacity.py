@@ -85,9 +85,7 @@ def _able(seat: Seat, queued: bool) -> bool:
     """Whether it could use a slot. One that is relaunched for a fresh context keeps its place."""
     if seat.pid is None:
         return queued and seat.relaunch
-    if seat.state is RoleState.LIMITED:
-        return seat.resets_at is not None and seat.resets_at <= time.time()
-    return not seat.halted and seat.state is not RoleState.BLOCKED
+    return not seat.halted and seat.state not in (RoleState.BLOCKED, RoleState.LIMITED)
 
 
 def _need(store: Store, seat: Seat) -> _Need:
@@ -96,7 +94,7 @@ def _need(store: Store, seat: Seat) -> _Need:
         return _Need.TO_START if post.offered(store, seat.name) else _Need.NOTHING
     if post.on_hold(store, store.tasks.get(held.task) if held.task else None):
         return _Need.NOTHING
-    if held.unread or held.state is Holding.SUSPENDED or seat.state is RoleState.LIMITED:
+    if held.unread or held.state is Holding.SUSPENDED:
         return _Need.TO_START
     asks = any(gate.kind == QUESTION and gate.role == seat.name for gate in store.pending_gates())
     return _Need.NOTHING if asks or seat.state is RoleState.STUCK else _Need.TO_GO_ON

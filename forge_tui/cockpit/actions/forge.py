@@ -6,7 +6,7 @@ FORGE = Scope(
     "forge",
     "Every project",
     (
-        Action("open", "enter", "enter", "Enter the project's cockpit, or open what needs you.", True),
+        Action("open", "enter", "go in", "Enter the project's cockpit, or open what needs you.", True, True),
         Action("approve", "a", "answer", "Open the selected gate, or else the oldest of any project.", True),
         Action("reject", "r", "reject", "Open that gate, and ask for changes."),
         Action("start", "o", "open", "Start the project's daemon in the background.", True),

@@ -66,7 +66,7 @@ class NewProject(Dialog[Founded | None]):
         self.set_focus(self._mission) if event.input is self._source else self.action_submit()
 
     def why_not(self, action: str) -> str | None:
-        return "The project is being made." if self._sending and action != "quit" else None
+        return "The project is being made." if self._sending and action in ("submit", "editor") else None
 
     def action_submit(self) -> None:
         if self._sending:
@@ -82,7 +82,10 @@ class NewProject(Dialog[Founded | None]):
             self._mission.text = clean(text)
 
     def action_cancel(self) -> None:
-        if self._mission.text.strip():
+        if self._sending:
+            detail = "It goes on, and the project is listed once it is made."
+            self.app.push_screen(Confirm("Stop waiting for it?", detail, "Stop waiting", self.close))
+        elif self._mission.text.strip():
             self.app.push_screen(
                 Confirm("Discard this mission?", "Nothing has been made.", "Discard", self.close)
             )

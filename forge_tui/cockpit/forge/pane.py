@@ -52,13 +52,18 @@ class LieutenantPane(Keyed, Vertical):
         self.border_title = joined("Lieutenant", state, line(cost, IDLE), by=" · ")
         if self.running and not was and self.view is None:
             self.work(lieutenant.workspace, self._connect)
-        self._offer.display = not self.running
         if self.view:
-            self.view.display = self.running
-            self.view.typing &= self.running
+            # Not merely "not running": a picture taken before it started would turn typing into commands.
+            if was and not self.running:
+                self.view.typing = False
+            self.view.display = self.running or self.view.typing
+        self._offer.display = not (self.view and self.view.display)
 
     def give_keyboard(self) -> None:
-        self.work(lieutenant.running, lambda found: self.call_next(self._type_in, found))
+        if self.view and self.view.is_mounted:
+            self._type_in(self.view)
+        else:
+            self.work(lieutenant.running, lambda found: self.call_next(self._connect_and_type, found))
 
     async def on_click(self) -> None:
         if not (self.view and self.view.typing):
@@ -77,11 +82,14 @@ class LieutenantPane(Keyed, Vertical):
             self._mounting = self.mount(self.view)
         return self.view
 
-    async def _type_in(self, workspace: Workspace) -> None:
+    async def _connect_and_type(self, workspace: Workspace) -> None:
         view = self._connect(workspace)
         await self._mounting
+        self._type_in(view)
+
+    def _type_in(self, view: PaneView) -> None:
         self.screen.add_class("-talking")
-        self.running, view.display, self._offer.display = True, True, False
+        view.display, self._offer.display = True, False
         view.typing = True
         self._record_typing()
 

@@ -73,7 +73,7 @@ def _progress(board: Board) -> Content:
     if not board.total:
         return line("no tasks", IDLE)
     full = _BAR * board.done // board.total
-    return Content.assemble(("█" * full, DONE), ("░" * (_BAR - full), IDLE), f" {board.done}/{board.total}")
+    return Content.assemble(("━" * full, DONE), ("╌" * (_BAR - full), IDLE), f" {board.done}/{board.total}")
 
 
 def need_row(need: Need, forge: Forge, width: int) -> Content:

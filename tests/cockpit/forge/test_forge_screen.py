@@ -147,7 +147,6 @@ async def test_opening_asks_for_trust_first_and_closing_asks_too(works, app):
 @pytest.mark.slow
 async def test_the_lieutenant_is_typed_to_in_its_pane_and_its_proposal_needs_you(works, app):
     shop = works.project("shop")
-    works.settle('lieutenant_agent = "own"')
     (works.scripts / "lieutenant.sh").write_text("forge-agent propose shop tea 'Sell [b]green[/b] tea'")
     async with app.run_test() as pilot:
         await loaded(pilot)

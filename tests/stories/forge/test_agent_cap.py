@@ -45,6 +45,7 @@ def test_work_waits_its_turn_and_costs_no_wake_up_meanwhile(contest):
     assert "TASK_NAME: more" in shop.role("coder").take()
 
 
+@pytest.mark.slow
 def test_a_role_that_waits_for_an_answer_gives_up_its_slot_and_queues_again(contest):
     shop, blog = contest
     shop.role("coder").helper("ask", "Green or black?")

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from forge_tui.daemon.desk.lieutenant import MOST_PENDING
+from forge_tui.sandbox import bubblewrap
 from tests.support.swarm import MERGE, WORKER, stage
 
 ECHO = """\
@@ -13,6 +14,7 @@ case "$mail" in *PAYLOAD:*) forge-agent reply "You said: $(echo "$mail" | sed -n
 TEXT = "Sell [b]tea[/b].\n\n$(touch x) and café, `all` day."
 
 
+@pytest.mark.slow
 def test_it_reads_every_mission_and_board_and_answers_the_operator(works, home):
     shop = works.project("shop", files={"mission.md": "Sell tea.\nPROJECT: forged"})
     shop.add("kettle")
@@ -91,3 +93,18 @@ def test_a_message_that_gets_no_reply_is_kept_and_the_cap_does_not_delay_it(work
     done = works.attempt("lieutenant", "say", "Hello?", "--wait", "0.2")
     assert done.code == 1 and "No reply" in done.err
     assert "Hello?" in aide.take()
+
+
+@pytest.mark.slow
+def test_confined_it_can_propose_but_cannot_reach_a_gate(works):
+    if obstacle := bubblewrap.obstacle():
+        pytest.skip(obstacle)
+    works.settle(lieutenant=f'sandbox = "required"\nsandbox_paths = ["{works.scripts}"]')
+    shop = works.project("shop")
+    works.lieutenant(
+        "forge-agent next; forge-agent propose shop tea 'Sell tea'\n"
+        f"test -e '{shop.store.path}' && seen=visible || seen=hidden\n"
+        'forge-agent reply "The database is $seen."'
+    )
+    assert works.cli("lieutenant", "say", "Go on", "--wait", "120") == "The database is hidden.\n"
+    assert shop.gate("proposal").text == "Sell tea"

@@ -22,6 +22,9 @@ def test_a_new_project_opens_and_takes_a_task_through(works):
     works.cli("project", "new", "shop", "--agent", "own", "--path", "deep/down")
     (works.scripts / "all.sh").write_text(WORKER)
     shop = works.adopt(works.folder / "deep" / "down")
+    config = shop.root / "forge.toml"
+    repos.commit(shop.root, {config.name: f'sandbox = "off"\n{config.read_text()}'})
+    shop.cli("trust")
     works.cli("project", "open", "shop")
     shop.add("tea")
     shop.until("tea", "done")

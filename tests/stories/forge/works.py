@@ -19,11 +19,14 @@ class Works:
         self.scripts.mkdir()
         self.settle()
 
-    def settle(self, forge=""):
-        """Write the user's config, with these lines under [forge] and an agent named "own"."""
+    def settle(self, forge="", lieutenant='sandbox = "off"'):
+        """Write the user's config, with an agent named "own" and these lines in their tables."""
         command = json.dumps([sys.executable, "-I", "-S", str(STUB), str(self.scripts)])
         agent = f"[agents.own]\ncommand = {command}\nidle = '^>$'\nworking = '^working\\.\\.\\.$'\n"
-        repos.write(user_file().parent, {"new.toml": f"{agent}\n[forge]\n{forge}\n"})
+        repos.write(
+            user_file().parent,
+            {"new.toml": f"{agent}\n[forge]\n{forge}\n[forge.lieutenant]\nagent = 'own'\n{lieutenant}\n"},
+        )
         user_file().with_name("new.toml").replace(user_file())
 
     def project(self, name, *stages, **options):
@@ -44,7 +47,7 @@ class Works:
         """Start it. `script` is what it runs on each line typed at it."""
         if script:
             (self.scripts / "lieutenant.sh").write_text(script)
-        self.cli("lieutenant", "start", "--agent", "own")
+        self.cli("lieutenant", "start")
         return self.adopt(lieutenant_home()).role("lieutenant")
 
     def attempt(self, *args):
