@@ -18,12 +18,15 @@ from forge_tui.repo.guard import ROLE_BRANCHES, Guard, guard_of
 from forge_tui.sandbox import bubblewrap
 from forge_tui.sandbox.logins import Login
 from forge_tui.sandbox.project import Project, Sandbox, repository_of
+from forge_tui.text import one_line
 
 
 @dataclass(frozen=True)
 class Status:
     obstacle: str | None
     """Why nothing is confined."""
+    missing: tuple[str, ...] = ()
+    """The entries of `sandbox_paths` that name nothing."""
 
     @property
     def confined(self) -> bool:
@@ -32,13 +35,17 @@ class Status:
     @property
     def sentence(self) -> str:
         if self.confined:
-            return "Roles, checks and set-up commands run confined, under bubblewrap."
+            remark = f" Not found, of sandbox_paths: {', '.join(self.missing)}." if self.missing else ""
+            return f"Roles, checks and set-up commands run confined, under bubblewrap.{remark}"
         return f"Unconfined: {self.obstacle}. Gates stop mistakes, not a hostile process."
 
 
 def status(workspace: Workspace, settings: Settings) -> Status:
     """The first call in a process starts bubblewrap once, to see whether it works."""
-    return _status(workspace, settings.config, is_shared(settings.pack))
+    found = _status(workspace, settings.config, is_shared(settings.pack))
+    if not (found.confined and settings.config.sandbox_paths):
+        return found
+    return Status(None, tuple(map(one_line, _project(workspace, settings.config).missing())))
 
 
 def require(workspace: Workspace, settings: Settings) -> None:

@@ -132,7 +132,9 @@ class Git:
 
     def changed(self, old: str, new: str) -> list[str]:
         """Paths that differ, without rename detection: a move is a deletion and an addition."""
-        return self.paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+        # A checkout's .gitmodules could otherwise hide that a submodule moved.
+        options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+        return self.paths("diff-tree", *options, old, new)
 
     def files(self, commit: str) -> list[str]:
         return self.paths("ls-tree", "-r", "-z", "--name-only", commit)

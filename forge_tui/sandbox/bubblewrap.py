@@ -19,7 +19,9 @@ _ENV = "/usr/bin/env"
 def prefix(mounts: Sequence[str], cwd: Path, *, terminal: bool = False) -> tuple[str, ...]:
     """What goes before a command to run it with only these mounts."""
     program = shutil.which(process.SANDBOX) or process.SANDBOX
-    words = (program, *_APART, *_KERNEL, *mounts, "--chdir", str(cwd), "--")
+    # Root needs this one to nest a sandbox, as codex does. It lifts no mount.
+    nesting = ("--cap-add", "CAP_SETFCAP") if os.getuid() == 0 else ()
+    words = (program, *_APART, *nesting, *_KERNEL, *mounts, "--chdir", str(cwd), "--")
     if not terminal:
         return words
     # Ctrl+C goes to bubblewrap too, and would end it. A new session would cost the agent SIGWINCH.

@@ -131,7 +131,7 @@ class Project:
             tools.installation(location.root / name)
         git_folder = Path(env.get("XDG_CONFIG_HOME") or home / ".config", "git")
         for path in (git_folder / "ignore", git_folder / "attributes", *gitconfig.named_paths(self._config)):
-            tools.installation(path)
+            tools.installation(location.root / path)
         for hook in (location.common_dir / "hooks").glob("*"):
             if hook.is_symlink():
                 tools.program(hook)
@@ -151,6 +151,11 @@ class Project:
         fixed = {path.resolve() for path in (location.root, *toolchains.our_own(), *hooks)}
         sealed = {path.resolve() for path in sealed}
         return View(home, blank, secrets | (files - ours), sealed, fixed, set(self._untrusted))
+
+    def missing(self) -> list[str]:
+        return [
+            name for name, path in zip(self.paths, self._writable, strict=True) if not os.path.lexists(path)
+        ]
 
     @cached_property
     def _repository(self) -> Repository:

@@ -127,7 +127,7 @@ class Tools:
         for folder in (self._view.follow(path.parent), real.parent):
             if folder:
                 self._around(folder)
-        if real not in self._seen and not within(real, self._view.untrusted):
+        if real not in self._seen and not self._view.distrusts(real):
             self._seen.add(real)
             with contextlib.suppress(OSError), real.open("rb") as file:
                 if found := re.match(rb"#! ?(/[^\s\0]+)", file.read(256)):
@@ -146,7 +146,7 @@ class Tools:
         if real is None or real in self._too_wide or real in self._seen:
             return
         self._seen.add(real)
-        if self._view.show(real) and not within(real, self._view.untrusted):
+        if self._view.show(real) and not self._view.distrusts(real):
             # It may be a clone, with a token in its address, or another project with a swarm of its own.
             self._view.sealed |= {real / ".git" / "config", real / ".git" / "forge-tui"}
             if os.path.isfile(real / "pyvenv.cfg"):  # noqa: PTH113

@@ -78,13 +78,17 @@ class View:
             if not os.path.islink(step):  # noqa: PTH114 (false where pathlib raises)
                 done = step
                 continue
-            if (links := links + 1) > _MOST_LINKS or within(step, self.untrusted):
+            if (links := links + 1) > _MOST_LINKS or self.distrusts(step):
                 return None
             target = step.readlink()
             self._shown[step] = Mount(Kind.LINK, step, target)
             done = _ROOT if target.is_absolute() else done
             ahead[:0] = target.parts[target.is_absolute() :]
         return done if path.is_absolute() and os.path.lexists(done) else None
+
+    def distrusts(self, path: Path) -> bool:
+        nearest = next((up for up in (path, *path.parents) if up in self.untrusted or up in self.fixed), None)
+        return nearest in self.untrusted
 
     def hides(self, path: Path) -> bool:
         return within(path, self.secrets) or within(path, self.sealed)

@@ -1,6 +1,7 @@
 """The real claude and codex, inside the sandbox."""
 
 import json
+import time
 from pathlib import Path
 
 import psutil
@@ -8,6 +9,10 @@ import pytest
 
 from forge_tui.agents.backend import load_backends
 from forge_tui.agents.vitals import read_vitals
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.tmux.client import Client
+from tests.real_agents import test_real_pipeline
+from tests.real_agents.accounts import sign_in
 from tests.real_agents.test_real_pipeline import ONE_ROLE, finish_a_task, forge, swarm
 from tests.support.repos import git, write
 from tests.support.waiting import wait_for
@@ -17,7 +22,7 @@ pytestmark = pytest.mark.real_agents
 
 
 def role(root):
-    return json.loads(forge(root, "status", "--json"))["roles"][0]
+    return next(iter(json.loads(forge(root, "status", "--json"))["roles"]), {})
 
 
 @pytest.mark.parametrize("cli", ["claude", "codex"])
@@ -37,3 +42,28 @@ def test_a_confined_cli_finishes_a_task_and_is_still_read_and_resumed(cli, model
         wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"] != pid, lambda: role(root))
         assert "resumed its conversation" in forge(root, "log")
     assert "By coder." in git(root, "log", "--format=%B", "--", "coder.txt")
+
+
+@pytest.mark.parametrize(("cli", "yes"), [("claude", ["Down", "Enter"]), ("codex", ["Enter"])])
+def test_a_folder_that_is_trusted_in_the_pane_stays_trusted(cli, yes, model, tmp_path, home, monkeypatch):
+    need_sandbox()
+    monkeypatch.setattr(test_real_pipeline, "sign_in", lambda *given: sign_in(*given[:3], None))
+    with swarm(tmp_path, home, model, "pack", {"coder": cli}, ONE_ROLE) as root:
+        wait_for(lambda: role(root).get("state") == "blocked", lambda: role(root), timeout=90)
+        with Client(Workspace.find(root).server) as client:
+
+            def screen():
+                return "\n".join(client.capture(client.panes()["coder"].id))
+
+            for key in yes:
+                before = screen()
+                wait_for(lambda: client.keys(client.panes()["coder"].id, key) or changed(screen, before))  # noqa: B023
+            pid = wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"], screen)
+            forge(root, "role", "restart", "coder")
+            wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"] != pid, screen)
+
+
+def changed(screen, before):
+    """A dialog takes no keys for a moment after it opens."""
+    time.sleep(2)
+    return screen() != before

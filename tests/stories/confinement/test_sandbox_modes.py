@@ -38,6 +38,12 @@ def test_required_refuses_to_start_without_a_sandbox(swarm, refused, command):
     assert "No permissions" in done.err
 
 
+def test_a_sandbox_path_that_names_nothing_is_pointed_out(swarm):
+    need_sandbox()
+    swarm.configure(top='sandbox_paths = ["pack", "~/tpyo"]')
+    assert status(swarm).sentence.endswith("sandbox_paths: ~/tpyo.")
+
+
 def test_a_mac_has_no_sandbox(swarm, monkeypatch):
     swarm.configure(top='sandbox = "auto"')
     monkeypatch.setattr("sys.platform", "darwin")

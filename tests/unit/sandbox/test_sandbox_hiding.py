@@ -39,6 +39,14 @@ def test_listing_the_temporary_folder_shows_neither_the_socket_nor_scratch_check
         marker.unlink()
 
 
+def test_a_nested_sandbox_starts_and_uncovers_nothing(cell):
+    write(cell.root, {".worktrees/cleaner/mail": "hush"})
+    undo = f"umount -l {cell.root}/.worktrees; mount -o remount,rw,bind {cell.root}; cd {cell.root}"
+    attempt = f"exec 2>/dev/null; echo nested; {undo}; cat .worktrees/cleaner/mail; touch planted; :"
+    assert cell.out(f"bwrap --unshare-user --cap-add ALL --dev-bind / / sh -c '{attempt}'") == "nested"
+    assert not (cell.root / "planted").exists()
+
+
 def test_a_credential_that_is_stored_later_stays_hidden_in_a_listed_home(cell, home):
     write(home, {".config/editor/settings": "mine", ".git-credentials": "old"})
 

@@ -54,13 +54,16 @@ def test_tools_on_the_path_work_with_their_installations_and_stay_read_only(cell
     assert not (home / ".manager/x").exists()
 
 
-def test_the_checkouts_venv_works_with_what_is_installed_in_it_as_editable(cell, tmp_path):
+def test_the_checkouts_venv_works_with_what_is_installed_in_it_as_editable(cell, home, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", cell.root / ".venv"], check=True)
     write(tmp_path, {"sibling/sibling.py": "print('found')"})
     record = json.dumps({"url": (tmp_path / "sibling").as_uri(), "dir_info": {"editable": True}})
     site = next(cell.root.glob(".venv/lib/*/site-packages"))
     write(site, {"s.pth": str(tmp_path / "sibling"), "s-1.dist-info/direct_url.json": record})
     assert cell.out(f"{cell.root}/.venv/bin/python -c 'import sibling'") == "found"
+    (cell.root / ".venv").rename(home / "venv")
+    (cell.root / ".venv").symlink_to(home / "venv")
+    assert cell.out(f"{cell.root}/.venv/bin/python -c 'import sibling'", sandbox_paths=[".."]) == "found"
 
 
 def test_our_own_package_names_and_certificates_are_there(cell, tmp_path, monkeypatch):
