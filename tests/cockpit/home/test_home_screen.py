@@ -1,6 +1,7 @@
 import pytest
 
 from forge_tui import notify
+from forge_tui.cockpit.app import Threshold
 from forge_tui.cockpit.home import absence
 from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.cockpit.home.panes import grid
@@ -13,6 +14,7 @@ from forge_tui.pipeline.seat import RoleState
 from forge_tui.pipeline.task import Phase
 from tests.cockpit.home.scene import CONFIG
 from tests.cockpit.support import press, settle, text_of, toasts, until
+from tests.support import repos
 
 slow = pytest.mark.slow
 
@@ -108,6 +110,25 @@ async def test_running_without_a_sandbox_is_said_and_stays_marked(scene):
         await press(pilot, "escape")
         assert "Unconfined:" not in text_of(pilot.app)
         assert "unconfined" in text_of(pilot.app)
+
+
+@slow
+async def test_set_up_ends_at_the_first_task(scene):
+    (scene.root / "forge.toml").unlink()
+    async with scene.cockpit(threshold=Threshold.SET_UP) as pilot:
+        assert (front(pilot), pilot.app.home) == ("SetupScreen", None)
+        (scene.root / "forge.toml").write_text(CONFIG)
+        pilot.app.screen.dismiss(True)
+        await until(pilot, "team (default)")
+
+
+@slow
+async def test_a_saved_theme_takes_effect_and_a_broken_one_is_reported(scene, home):
+    folder = home / ".config" / "forge-tui" / "themes"
+    async with scene.cockpit() as pilot:
+        repos.write(folder, {"dark.toml": '[colors]\npanel = "#123456"', "mine.toml": "[colours]"})
+        await until(pilot, lambda: pilot.app.home.header.styles.background.hex == "#123456")
+        await until(pilot, lambda: any("mine.toml" in each for each in toasts(pilot.app)))
 
 
 async def test_a_notice_rings_the_bell_once(scene, monkeypatch):
