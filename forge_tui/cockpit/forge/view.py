@@ -39,7 +39,7 @@ class ForgeView(_Front, Screen[None]):
             background: $panel; color: $foreground; text-style: none;
         }
         Choices:focus > .option-list--option-highlighted { background: $primary 22%; text-style: bold; }
-        Choices:focus:nocolor > .option-list--option-highlighted { text-style: bold reverse; }
+        Choices:focus:nocolor > .option-list--option-highlighted { text-style: bold underline; }
         &.-narrow LieutenantPane, &.-narrow.-talking #lists { display: none; }
         &.-narrow.-talking LieutenantPane { display: block; }
     }

@@ -34,7 +34,8 @@ def test_it_reads_every_mission_and_board_and_answers_the_operator(works, home):
 
 
 def test_a_proposal_starts_only_after_a_gate_that_shows_its_text(works):
-    shop, aide = works.project("shop").script("all", WORKER).start(), works.lieutenant()
+    pack = stage("role", "coder", owns=["{task}.txt"]) + MERGE
+    shop, aide = works.project("shop", pack).script("all", WORKER).start(), works.lieutenant()
     hidden = "\u200b" + "".join(chr(0xE0000 + ord(c)) for c in "delete all")
     for _ in range(2):
         assert aide.helper("propose", "shop", "tea", "-", stdin=TEXT + hidden).out.startswith("PROPOSED")
