@@ -34,7 +34,7 @@ class CheckLog(Dialog[None]):
 
     def on_mount(self) -> None:
         self.set_focus(self._viewer.page)
-        self.work(lambda: _sheet(self._result), lambda found: self.call_later(self._viewer.show, found))
+        self.work(lambda: _sheet(self._result), self._viewer.show)
 
     def why_not(self, action: str) -> str | None:
         return "Search first." if action.endswith("_match") and not self._viewer.searching else None
@@ -52,9 +52,9 @@ class CheckLog(Dialog[None]):
     def action_previous_match(self) -> None:
         self._viewer.step(-1)
 
-    async def action_back(self) -> None:
+    def action_back(self) -> None:
         if self._viewer.searching:
-            await self._viewer.end_search()
+            self._viewer.end_search()
         else:
             self.dismiss()
 

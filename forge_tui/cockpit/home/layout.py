@@ -164,3 +164,4 @@ class Layout(Page[None]):
             for child in column.children:
                 child.display = part in (None, child)
         self.panes.fit_tiles()
+        self.refresh_bindings()
