@@ -128,10 +128,11 @@ def _login(backend: Backend, env: Mapping[str, str]) -> Login:
     """The CLI's own folder, and any other in which the daemon looks for its records."""
     records, user = backend.records, Path(env.get("HOME") or Path.home())
     own = records._home(env)
-    places = [own]
+    places = []
     for pattern in ("" if records.usage.query else records.record, records.status_file, *records.usage.files):
         named = re.sub(r"^~(?=/)", lambda _: str(user), pattern).replace("{home}", own)
         places.append(re.split(r"[{*?\[]", named)[0].rpartition("/")[0])
-    folders = {Path(place) for place in places if place.startswith("/")} - {user, *user.parents, Path("/tmp")}
-    tops = sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
-    return Login(tops, records.home[-1] if records.home else "")
+    folders = {Path(place) for place in (own, *places) if place.startswith("/")}
+    folders -= {user, *user.parents, Path("/tmp")}
+    others = sorted(folder for folder in folders - {Path(own)} if folders.isdisjoint(folder.parents))
+    return Login(Path(own) if Path(own) in folders else None, "".join(records.home[-1:]), others)

@@ -59,9 +59,9 @@ class Project:
 
     def for_role(self, guard: Guard, command: Command, own: Path, login: Login) -> Sandbox:
         """`own` is the folder of its prompt and helpers."""
-        view, home = self._role_view(guard, command.env)
+        view, private = self._role_view(guard, command.env)
         view.place(Kind.READ, own)
-        login.show(view, guard.worktree, home)
+        login.show(view, guard.worktree, private)
         toolchains.show_command(view, command.argv, command.env)
         return self._sandbox(view)
 
@@ -93,8 +93,8 @@ class Project:
         folder = self._repository.folder / "roles" / guard.worktree.name
         view = self._view(guard, env, folder / "home", folder / "caches")
         self._repository.allow_commits(view, guard)
-        self._repository.keep_refs_fresh(view, folder / "refs")
-        return view, folder / "home"
+        self._repository.keep_own_refs(view, folder)
+        return view, folder
 
     def _view(self, guard: Guard, env: Mapping[str, str], home: Path, caches: Path) -> View:
         view = self._base(env)

@@ -50,7 +50,7 @@ class Repository:
             write_atomically(self.users_config, os.fsencode(users))
             for name in _COPIED:
                 self._copy(name, self.copies)
-            for folder in self.folder.glob("roles/*/refs"):
+            for folder in self.folder.glob("roles/*/packed"):
                 self._copy(_PACKED, folder)
             _copied[self.folder] = versions
         return entries
@@ -99,13 +99,20 @@ class Repository:
         for name in ("commondir", "gitdir", "config.worktree"):
             view.place(Kind.READ, git_dir / name)
 
-    def keep_refs_fresh(self, view: View, folder: Path) -> None:
-        """For a sandbox that lasts. The copy is writable, since git takes a lock beside it to rebase."""
-        folder.mkdir(parents=True, exist_ok=True)
+    def keep_own_refs(self, view: View, private: Path) -> None:
+        """A role has its own `packed-refs`, stash and top of `refs`: git and codex write beside them."""
+        common, packed = self.common_dir, private / "packed"
+        for name in ("packed", "refs", "logs"):
+            (private / name).mkdir(exist_ok=True)
         with _copying:
-            self._copy(_PACKED, folder)
-        view.place(Kind.WRITE, folder)
-        view.place(Kind.LINK, self.common_dir / _PACKED, folder / _PACKED)
+            self._copy(_PACKED, packed)
+        view.place(Kind.WRITE, packed)
+        view.place(Kind.LINK, common / _PACKED, packed / _PACKED)
+        for name in ("refs", "logs"):
+            view.place(Kind.WRITE, common / name, private / name)
+        for kind in (common / "refs").iterdir():
+            if kind.is_dir():
+                view.place(Kind.READ, kind)
 
     def show_submodule_sources(self, view: View) -> None:
         """The operator's clones, less their config, so that no credential is needed to clone them."""

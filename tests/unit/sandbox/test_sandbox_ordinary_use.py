@@ -2,10 +2,12 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
 from forge_tui import process
+from forge_tui.agents.backend import load_backends
 from forge_tui.daemon import confinement
 from tests.support.repos import commit, git, write
 from tests.support.waiting import wait_for
@@ -34,6 +36,12 @@ def test_a_running_role_keeps_its_branch_when_the_operator_packs_refs_and_edits_
     said = cell.pause("git commit -q --allow-empty -m One", tidy, after)
     assert said.split() == ["open", "Two", "One"]
     assert git(cell.root, "log", "--format=%s", cell.seat.branch).split() == ["Two", "One", "Start"]
+
+
+def test_a_roles_stash_is_its_own_and_outlives_its_launch(cell):
+    cell.out("echo later > README.md; git stash -q")
+    assert git(cell.root, "stash", "list") == ""
+    assert cell.out("git stash pop -q; cat README.md") == "later"
 
 
 def test_tools_on_the_path_work_with_their_installations_and_stay_read_only(cell, home, monkeypatch):
@@ -99,19 +107,39 @@ def test_the_home_is_private_and_lasts(cell, home):
     assert {path.name for path in home.iterdir()} == {".gitconfig", ".npmrc"}
 
 
-def test_a_cli_keeps_its_login_and_records_but_cannot_change_its_settings(cell, home):
+def test_claude_keeps_its_login_and_records_but_cannot_change_its_settings(cell, home):
     write(home, {".claude/.credentials.json": "old", ".claude/settings.json": "{}", ".codex/auth.json": "x"})
-    write(home, {".claude/projects/another/a.jsonl": "their mail", ".claude.json": '{"trusted": false}'})
+    write(home, {".claude/projects/another/a.jsonl": "their mail", ".claude.json": '{"projects": false}'})
     line = """
-        cd ~/.claude; echo new > next; mv next .credentials.json; echo '{"trusted": true}' > ~/.claude.json
+        cd ~/.claude; echo new > next; mv next .credentials.json; echo '{"projects": true}' > ~/.claude.json
         echo said > "$(echo projects/*)/s.jsonl"; ls projects | wc -l; ls ~/.codex 2>/dev/null || :
         (echo hook > settings.json) 2>/dev/null || echo refused
     """
     assert cell.out(line, agent="claude").split() == ["1", "refused"]
     assert (home / ".claude/.credentials.json").read_text() == "new\n"
     assert len(list(home.glob(".claude/projects/*-worktrees-coder/s.jsonl"))) == 1
-    assert (home / ".claude.json").read_text() == '{"trusted": false}'
-    assert cell.out("cat ~/.claude.json", agent="claude") == '{"trusted": true}'
+    assert (home / ".claude.json").read_text() == '{"projects": false}'
+    assert cell.out("cat ~/.claude.json", agent="claude") == '{"projects": true}'
+
+
+def test_codex_shares_its_login_and_neither_its_settings_nor_its_transcripts(cell, home):
+    write(
+        home / ".codex", {"auth.json": "old", "config.toml": "model = 'a'\n", "sessions/2020/1/1/x": "mail"}
+    )
+    line = """
+        cd ~/.codex; echo new > auth.json; printf '[projects.shop]\\ntrusted = true\\n' >> config.toml
+        echo hook > hooks.json; day=sessions/$(date +%Y/%m/%d); mkdir -p $day; touch $day/rollout-1-mine.jsonl
+        find sessions -type f | wc -l
+    """
+    assert cell.out(line, agent="codex") == "1"
+    assert [(home / ".codex" / name).read_text() for name in ("auth.json", "config.toml")] == [
+        *("new\n", "model = 'a'\n")
+    ]
+    assert not (home / ".codex/hooks.json").exists()
+    assert load_backends({})["codex"].records.has("mine", os.environ, cell.worktree)
+    write(home, {".codex/config.toml": "model = 'b'\n"})
+    settings = tomllib.loads(cell.out("cat ~/.codex/config.toml", agent="codex"))
+    assert settings == {"model": "b", "projects": {"shop": {"trusted": True}}}
 
 
 @pytest.mark.parametrize(("line", "code"), [("exit 7", 7), ("no-such-program", 127)])
