@@ -86,7 +86,7 @@ def role_command(
             replace(known, wrapper=()).save()
         return command
     project, guard = _project(workspace, config), _guard(command.cwd)
-    replace(guard, wrapper=project.git_wrapper(guard)).save()
+    replace(guard, wrapper=project.git_wrapper(guard, command.env)).save()
     own, login = workspace.role_folder(seat.name), _login(backend, command.env)
     return project.for_role(guard, command, own, login).confine(command, terminal=True)
 

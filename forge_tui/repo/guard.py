@@ -86,9 +86,9 @@ class Guard:
 
     def strays(self) -> list[tuple[Path, str]]:
         """The folder and name of each ref of this checkout through which git would move another."""
-        own, found = f"refs/heads/{self.branch}", []
-        if (_text(self.common_dir, own) or "").lstrip().startswith("ref:"):
-            found.append((self.common_dir, own))
+        own, common = f"refs/heads/{self.branch}", self.common_dir
+        names = (str(path.relative_to(common)) for top in self.ref_folders[:1] for path in top.rglob("*"))
+        found = [(common, name) for name in names if (_text(common, name) or "").lstrip().startswith("ref:")]
         head = (_text(self.git_dir, "HEAD") or "").strip()
         # With reftable, HEAD is a stub that names no ref.
         if head.startswith("ref:") and head not in (f"ref: {own}", "ref: refs/heads/.invalid"):
@@ -113,6 +113,12 @@ def guard_of(path: Path) -> Guard | None:
     git_dir = common_dir / "worktrees" / facts["id"]
     wrapper = tuple(facts["wrapper"]) if facts["worktree"] == str(path) else ()
     return Guard(path, git_dir, facts["branch"], facts["settings"], wrapper) if git_dir.is_dir() else None
+
+
+def forget(common_dir: Path, worktree: Path) -> None:
+    """What is made at this path next may be the operator's own."""
+    if worktree.parent.name == _WORKTREES:
+        _record(common_dir, worktree).unlink(missing_ok=True)
 
 
 def _record(common_dir: Path, worktree: Path) -> Path:

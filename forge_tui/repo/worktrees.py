@@ -16,7 +16,7 @@ from forge_tui.locks import locked
 from forge_tui.process import birth
 from forge_tui.repo import nofollow, submodules
 from forge_tui.repo.git import Git, GitError
-from forge_tui.repo.guard import ROLE_BRANCHES, Guard, guard_of
+from forge_tui.repo.guard import ROLE_BRANCHES, Guard, forget, guard_of
 from forge_tui.repo.location import WORKTREES, Location
 
 INCLUDE_FILE = ".worktreeinclude"
@@ -86,7 +86,7 @@ class Worktrees:
     def ensure(self, path: Path, branch: str, start: str) -> bool:
         """Make the worktree unless it exists; True if it was made. An existing branch is never reset."""
         if (path / ".git").exists():
-            if not guard_of(path):
+            if not (known := guard_of(path)) or known.branch != branch:
                 self._guard(path, branch, fresh=False)
             if not Git(path).ask("rev-parse", "--git-dir"):
                 raise _unlinked(path)
@@ -109,6 +109,8 @@ class Worktrees:
             if guard is None:
                 raise _unlinked(path)
             guard.save()
+        else:
+            forget(self.location.common_dir, path)
 
     def included(self) -> list[str]:
         """Untracked files of the operator's checkout that `.worktreeinclude` lists."""
@@ -153,6 +155,7 @@ class Worktrees:
         shutil.rmtree(path, ignore_errors=True)
         with self._alone():
             self.git.call("worktree", "remove", "--force", "--force", str(path))
+        forget(self.location.common_dir, path)
 
     def sweep_scratch(self) -> None:
         """Remove the scratch checkouts of processes that died."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -56,6 +56,7 @@ class Project:
     """The folder of the tmux socket."""
     paths: Sequence[str]
     """`sandbox_paths`, as written."""
+    _bases: dict[frozenset[tuple[str, str]], View] = field(default_factory=dict)
 
     def for_role(self, guard: Guard, command: Command, own: Path, login: Login) -> Sandbox:
         """`own` is the folder of its prompt and helpers."""
@@ -74,17 +75,17 @@ class Project:
         home = guard.git_dir / "forge-home"
         return self._sandbox(self._view(guard, env, home, self._repository.folder / "caches"))
 
-    def git_wrapper(self, guard: Guard) -> tuple[str, ...]:
+    def git_wrapper(self, guard: Guard, env: Mapping[str, str]) -> tuple[str, ...]:
         """What the daemon's own git calls in a role's worktree start with."""
-        view = self._base(os.environ)
+        view = self._base(env)
         view.place(Kind.EMPTY, view.home)
         view.place(Kind.LINK, view.home / ".gitconfig", self._repository.users_config)
         self._repository.show(view, guard)
         self._repository.allow_commits(view, guard)
         self._repository.show_submodule_sources(view)
-        unset = [name for name in os.environ if name not in credentials.withheld(os.environ)]
+        unset = os.environ.keys() - credentials.withheld(os.environ).keys()
         options = [word for name in (*unset, "TMPDIR") for word in ("--unsetenv", name)]
-        options += ["--setenv", "GIT_CONFIG_NOSYSTEM", "1"]
+        options += ["--setenv", "GIT_CONFIG_NOSYSTEM", "1", "--setenv", "HOME", str(view.home)]
         # There is no key inside to sign a batch's merge with.
         options += ["--setenv", "GIT_CONFIG_PARAMETERS", "'commit.gpgSign=false'"]
         return bubblewrap.prefix([*view.arguments(), *options], guard.worktree)
@@ -118,6 +119,11 @@ class Project:
 
     def _base(self, env: Mapping[str, str]) -> View:
         """What every sandbox of the project reads."""
+        if (key := frozenset(env.items())) not in self._bases:
+            self._bases[key] = self._survey(env)
+        return self._bases[key].copy()
+
+    def _survey(self, env: Mapping[str, str]) -> View:
         location, home = self.location, Path(env.get("HOME") or Path.home())
         if home.resolve() == Path("/"):
             raise ConfigError('HOME is "/", so a sandbox cannot have a private one. Set HOME to a folder.')

@@ -1,9 +1,10 @@
 """The files that a confined process sees: nothing, but for what is shown or placed here."""
 
 import contextlib
+import copy
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
@@ -59,7 +60,7 @@ class View:
     _caches: dict[Path, Mount] = field(default_factory=dict)
 
     def copy(self) -> "View":
-        return replace(self, _shown=dict(self._shown), _placed=dict(self._placed), _caches=dict(self._caches))
+        return View(**{name: copy.copy(value) for name, value in vars(self).items()})
 
     def place(self, kind: Kind, at: Path, source: Path | None = None) -> None:
         """A mount of the product's own, which nothing overrules."""

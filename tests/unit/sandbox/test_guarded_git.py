@@ -74,6 +74,21 @@ def test_a_repointed_ref_moves_no_other(bare_cell, ref, guarded):
     assert git(cell.root, "rev-parse", "release") == (before if guarded else later)
 
 
+def test_deleting_a_roles_branches_deletes_no_branch_that_one_points_at(bare_cell):
+    cell, trap = bare_cell, "refs/heads/forge/roles/coder/trap"
+    git(cell.worktree, "symbolic-ref", trap, "refs/heads/main")
+    cell.workspace.worktrees.listing()
+    cell.workspace.git.run("update-ref", "-d", trap)
+    assert cell.workspace.git.tip("main")
+
+
+def test_the_operators_own_worktree_in_a_roles_old_place_is_left_alone(bare_cell):
+    cell = bare_cell
+    cell.workspace.worktrees.remove(cell.worktree)
+    git(cell.root, "worktree", "add", "-b", "mine", cell.worktree)
+    assert cell.workspace.worktrees.listing()[cell.worktree] == "mine"
+
+
 def test_a_role_cannot_hold_up_landing_by_claiming_the_target(bare_cell):
     cell = bare_cell
     git(cell.root, "branch", "release")
