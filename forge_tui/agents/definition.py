@@ -49,7 +49,7 @@ class Definition:
         table = self[key]
         try:
             found = tuple(re.compile(text, re.MULTILINE) for text in self.one_or_more(key))
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise table.error(key, f'"{key}"{table.where} is not a regular expression: {error}.') from error
         if any(not pattern.pattern for pattern in found):
             raise table.error(key, f'"{key}"{table.where} is empty and would match any line. Give a pattern.')

@@ -1,5 +1,6 @@
 """Finding and reading packs."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -63,7 +64,7 @@ def find_pack(name: str, root: Path) -> Path:
     known = known_packs(root)
     if name in known:
         return known[name]
-    if (root / name / FILE).is_file():
+    if os.path.isfile(root / name / FILE):  # noqa: PTH113 (pathlib raises for too long a name)
         return (root / name).resolve()
     raise ConfigError(f'"{name}" is neither a pack nor a folder with a {FILE}. {suggest(name, known)}')
 

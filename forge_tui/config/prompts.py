@@ -1,5 +1,6 @@
 """The prompt that a role reads: the constitution's articles, then its own part."""
 
+import os
 from pathlib import Path
 
 from forge_tui.config.project import FOLDER, Config
@@ -25,6 +26,6 @@ def prompt_file(role: str, name: str, pack_folder: Path, config: Config) -> Path
 
 
 def whole_prompt(role: str, articles: str, file: Path) -> str:
-    if not file.is_file():
+    if not os.path.isfile(file):  # noqa: PTH113 (pathlib raises for too long a name)
         raise ConfigError(f'The prompt of role "{role}" is missing: {file}. Write that file.')
     return f"{articles}\n\n# Your role: {role}\n\n{read_text(file).strip()}\n"

@@ -1,6 +1,8 @@
 """Typed reading of TOML, with errors that name the file, the line and the nearest key."""
 
+import bisect
 import codecs
+import functools
 import math
 import re
 import tomllib
@@ -11,9 +13,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from forge_tui.errors import ConfigError, suggest
+from forge_tui.text import one_line
 
 Choice = TypeVar("Choice", bound=StrEnum)
 KeyPath = tuple[str | int, ...]
+_DEEPEST = 32
 
 
 def read_text(path: Path, label: str | None = None) -> str:
@@ -44,12 +48,18 @@ class Table:
     @classmethod
     def parse(cls, text: str, source: str) -> "Table":
         try:
-            return cls(tomllib.loads(text), source, text)
+            data = tomllib.loads(text)
+            _require_modest(data)
         except tomllib.TOMLDecodeError as error:
             place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", str(error))
             line = place and (place[1] or text.rstrip().count("\n") + 1)
             reason = str(error).replace(place[0], "") if place else str(error)
             raise ConfigError(f"{source}:{line or 1}: is not valid TOML: {reason}.") from error
+        except (RecursionError, ValueError) as error:
+            raise ConfigError(
+                f"{source}: has a number beyond 64 bits, or values nested over {_DEEPEST} deep. Correct it."
+            ) from error
+        return cls(data, source, text)
 
     def __contains__(self, key: str) -> bool:
         return key in self.data
@@ -86,7 +96,8 @@ class Table:
         return found
 
     def _wrong(self, key: str, expected: str) -> ConfigError:
-        return self.error(key, f'"{key}"{self.where} must be {expected}, not {self.data[key]!r}.')
+        shown = one_line(repr(self.data[key]), 200)
+        return self.error(key, f'"{key}"{self.where} must be {expected}, not {shown}.')
 
     def text(self, key: str, default: str = "") -> str:
         value = self.data.get(key, default)
@@ -157,21 +168,36 @@ class Table:
         ]
 
 
+def _require_modest(value: object, depth: int = 0) -> None:
+    """TOML's own limit on integers, and one on nesting: past them, even showing a value raises."""
+    if depth > _DEEPEST or (isinstance(value, int) and value.bit_length() > 63):
+        raise ValueError
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _require_modest(inner, depth + 1)
+
+
 def _line_of(text: str, path: KeyPath) -> int | None:
     """The first line of the statement that brings `path` into being; tomllib keeps no positions."""
     if not text or not path:
         return None
-    lines, start = text.split("\n"), 1
-    for end in range(1, len(lines) + 1):
+    lines = text.split("\n")
+
+    @functools.cache
+    def defines(end: int) -> bool | None:
+        """None when these first lines stop inside a statement."""
         try:
             value: Any = tomllib.loads("\n".join(lines[:end]))
-        except tomllib.TOMLDecodeError:
-            continue
-        try:
             for part in path:
                 value = value[part]
+        except tomllib.TOMLDecodeError:
+            return None
         except (LookupError, TypeError):
-            start = end + 1
-        else:
-            return start
-    return _line_of(text, path[:-1])
+            return False
+        return True
+
+    def whole(end: int) -> int:
+        return next(number for number in range(end, -1, -1) if defines(number) is not None)
+
+    first = bisect.bisect_left(range(len(lines) + 1), True, key=lambda end: bool(defines(whole(end))))
+    return whole(first - 1) + 1 if first <= len(lines) else _line_of(text, path[:-1])

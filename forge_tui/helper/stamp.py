@@ -7,6 +7,8 @@ _TRAILER = re.compile(r"[\w-]+: \S")
 
 def stamped(message: str, role: str) -> str:
     """The byline is a paragraph of its own, above any trailers and git's comments."""
+    if "\r\n" in message and "\n" not in message.replace("\r\n", ""):
+        return stamped(message.replace("\r\n", "\n"), role).replace("\n", "\r\n")
     byline = f"By {role}."
     lines = message.split("\n")
     end = next((n for n, line in enumerate(lines) if re.fullmatch(r". -+ >8 -+", line)), len(lines))
@@ -15,7 +17,7 @@ def stamped(message: str, role: str) -> str:
         end -= 1
     paragraphs = "\n".join(lines[:end]).split("\n\n")
     # An empty message stays empty, so that git still aborts the commit.
-    if not end or byline in lines[:end]:
+    if not end or byline in map(str.strip, lines[:end]):
         return message
     has_trailers = len(paragraphs) > 1 and all(map(_TRAILER.match, paragraphs[-1].split("\n")))
     paragraphs.insert(len(paragraphs) - has_trailers, byline)

@@ -8,7 +8,7 @@ from typing import Any
 from forge_tui.repo.git import GitError
 from forge_tui.text import clean, one_line
 
-_PATCH_LIMIT = 400_000
+_PATCH_LIMIT = 4_000_000
 _DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
 
 
@@ -46,7 +46,9 @@ def diff(root: Path, base: str, commit: str) -> list[FileDiff]:
     found = []
     for status, path in zip(names[::2], names[1::2], strict=False):
         # A change of type is printed as a deletion and then an addition.
-        patch = clean(next(patches, b"") + (next(patches, b"") if status == b"T" else b""))
+        raw = next(patches, b"") + (next(patches, b"") if status == b"T" else b"")
+        # A lone CR must not become a line end: what follows it could pass for a removed line.
+        patch = clean(re.sub(rb"\r(?!\n)", "␍".encode(), raw))
         hunks = patch.partition("\n@@")[2]
         if len(patch) > _PATCH_LIMIT:
             patch = f"{patch[:_PATCH_LIMIT]}\n[cut here: git diff {base[:10]} {commit[:10]} shows the rest]"

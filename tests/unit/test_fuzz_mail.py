@@ -4,7 +4,7 @@ import contextlib
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from forge_tui.helper.channel import FORMAT
@@ -67,12 +67,14 @@ def test_any_file_is_a_request_or_unreadable(name, content):
 
 @settings(max_examples=150)
 @given(st.sampled_from([*REQUEST, "text"]), JSON)
+@example("head", "\0")
+@example("head", "\ud800")
 def test_a_request_with_any_field_is_well_typed_or_unreadable(key, value):
     data = REQUEST | ({"args": {key: value}} if key == "text" else {key: value})
     with contextlib.suppress(Unreadable):
         read = request.parse("a.request", json.dumps(data).encode())
         assert isinstance(read.verb, str)
-        assert isinstance(read.assignment, str | None) and isinstance(read.head, str | None)
+        assert all(word is None or word == clean(word) for word in (read.assignment, read.head))
         assert all(text == clean(text) for text in (read.text("text"), *read.texts("text")))
 
 
@@ -93,6 +95,11 @@ def test_a_draft_of_the_largest_size_has_problems_whatever_it_repeats(unit):
     assert draft.parse("to: " + unit * (SIZE_LIMIT // len(unit)), ROLES).problems
 
 
+def test_a_flood_of_mistakes_lists_only_the_first():
+    text = "to: " + ",".join(f"role{number}" for number in range(5000)) + "\ntyp: note" * 5000
+    assert 0 < len(draft.parse(text, ROLES).problems) < 50
+
+
 @settings(max_examples=200)
 @given(MESSAGES | ANY_TEXT)
 def test_a_stamp_adds_its_byline_once_and_loses_no_line(message):
@@ -105,6 +112,11 @@ def test_a_stamp_adds_its_byline_once_and_loses_no_line(message):
     assert stamped(once, "coder") == once
     if message.startswith("Fix it"):
         assert "By coder." in once.partition(">8")[0]
+
+
+@given(MESSAGES)
+def test_a_message_with_crlf_is_stamped_like_one_with_lf(message):
+    assert stamped(message.replace("\n", "\r\n"), "coder").replace("\r\n", "\n") == stamped(message, "coder")
 
 
 def test_stamping_a_file_keeps_bytes_that_are_not_utf8(tmp_path):
