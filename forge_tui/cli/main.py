@@ -29,6 +29,8 @@ GROUPS = {
     "mail": ("mail", "Show the queues; retry or drop failed mail."),
     "log": ("log", "Show, follow or verify the audit log."),
     "check": ("check", "Run checks on HEAD as the daemon would."),
+    "clean": ("cleaning", "Remove landed branches, idle worktrees and caches."),
+    "uninstall": ("cleaning", "Leave the repository as forge-tui found it."),
     "cost": ("cost", "Show tokens and estimated dollars."),
     "pack": ("packs", "List, make, check and share packs."),
     "project": ("projects", "Keep a list of projects, and run several at once."),

@@ -1,0 +1,124 @@
+"""Clearing away what is no longer needed. Nothing goes that is not kept somewhere else."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from forge_tui.daemon import lock
+from forge_tui.daemon.supervision.seats import is_alive
+from forge_tui.daemon.workspace import Workspace, has_worktree
+from forge_tui.errors import ForgeError
+from forge_tui.hosting.branches import has_landed
+from forge_tui.pipeline.shared import is_shared
+from forge_tui.repo import rescue
+from forge_tui.repo.git import Git
+from forge_tui.store.audit import OPERATOR
+
+BY_HAND = "forge/by-hand/"
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: str
+    name: str
+    why: str
+    remove: Callable[[], object] | None = None
+    """None for something that is kept."""
+
+
+def survey(workspace: Workspace) -> list[Item]:
+    """What `clean` would remove and keep. It changes nothing."""
+    found = [*_worktrees(workspace), *_branches(workspace)]
+    if (cache := workspace.state / "cache").is_dir() and not lock.holder(workspace.state):
+        found.append(Item("cache", str(cache), "it is made again when needed", partial(remove_folder, cache)))
+    return found
+
+
+def clean(workspace: Workspace, previewed: list[Item]) -> list[Item]:
+    """Remove what was previewed and can still go."""
+    agreed = {(item.kind, item.name) for item in previewed if item.remove}
+    removed = []
+    for item in survey(workspace):
+        if item.remove and (item.kind, item.name) in agreed:
+            item.remove()
+            workspace.store.audit.record("cleaned", OPERATOR, f"{item.kind} {item.name}")
+            removed.append(item)
+    return removed
+
+
+def remove_folder(folder: Path) -> None:
+    # Go's module cache is read-only.
+    for inner in (path for path in folder.rglob("*") if path.is_dir() and not path.is_symlink()):
+        inner.chmod(0o700)
+    shutil.rmtree(folder)
+
+
+def _worktrees(workspace: Workspace) -> Iterator[Item]:
+    store, running = workspace.store, lock.holder(workspace.state)
+    for seat in store.seats.find():
+        if has_worktree(seat) and not is_shared(seat):
+            busy = "the swarm is running" if running or is_alive(seat) else ""
+            busy = busy or ("its role holds an item" if store.assignment(seat.name) else "")
+            yield _worktree(workspace, Path(seat.worktree), seat.name, seat.branch, busy)
+    live = {f"{BY_HAND}{task.slug}" for task in store.live_tasks()}
+    for path, branch in workspace.worktrees.listing().items():
+        if branch and branch.startswith(BY_HAND) and path.is_dir():
+            yield _worktree(
+                workspace, path, "operator", branch, "its task is under way" if branch in live else ""
+            )
+
+
+def _worktree(workspace: Workspace, path: Path, owner: str, branch: str, busy: str) -> Item:
+    if reason := busy or nested_work(path):
+        return Item("worktree", str(path), reason)
+    why = "unsaved work goes to a rescue ref, and ignored files go with it"
+    return Item("worktree", str(path), why, partial(remove_worktree, workspace, path, owner, branch))
+
+
+def nested_work(path: Path) -> str:
+    """A rescue ref cannot hold what lies in a submodule or another nested repository."""
+    git = Git(path)
+    entries = git.paths("ls-files", "-z", "--stage")
+    modules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+    others = [
+        name for name in git.paths("ls-files", "-z", "--others", "--exclude-standard") if name.endswith("/")
+    ]
+    nested = [name for name in (*modules, *others) if (path / name / ".git").exists()]
+    touched = [name for name in nested if name in others or name in git.dirty() or _edited(path / name)]
+    return f"{touched[0]} may hold work of its own. Save it, then remove it" if touched else ""
+
+
+def _edited(module: Path) -> bool:
+    """Judged by times, because running git in an agent's repository would run that repository's config."""
+    made = (module / ".git").lstat().st_mtime
+    return any(entry.lstat().st_mtime > made + 60 for entry in module.rglob("*"))
+
+
+def remove_worktree(workspace: Workspace, path: Path, owner: str, branch: str) -> None:
+    if saved := rescue.rescue(Git(path), owner):
+        workspace.store.audit.record("rescued", OPERATOR, f"{path.name}'s work is at {saved}", ref=saved)
+    tip = workspace.git.tip(branch)
+    alone = Git(path).commit("HEAD") == tip
+    workspace.worktrees.remove(path)
+    if path.exists():
+        raise ForgeError(f"{path} could not be removed. Remove it by hand; its work is saved.")
+    if tip and alone:
+        workspace.git.run("update-ref", "-d", f"refs/heads/{branch}", tip)
+
+
+def _branches(workspace: Workspace) -> Iterator[Item]:
+    git, checked_out = workspace.git, set(workspace.worktrees.listing().values())
+    for line in git.run(
+        "for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/heads/forge/tasks"
+    ).splitlines():
+        tip, branch = line.split(" ", 1)
+        task = workspace.store.tasks.last("slug = ?", branch.removeprefix("forge/tasks/"))
+        if task is None or task.live or branch in checked_out:
+            continue
+        if (target := git.tip(task.target)) and has_landed(git, tip, target):
+            remove = partial(git.run, "update-ref", "-d", f"refs/heads/{branch}", tip)
+            yield Item("branch", branch, f"its work is on {task.target}", remove)
+        else:
+            yield Item("branch", branch, f"its work is not on {task.target}")

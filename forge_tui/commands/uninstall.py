@@ -1,0 +1,111 @@
+"""Leaving a repository as it was found. What only forge-tui held is saved outside it first."""
+
+import contextlib
+import os
+import shutil
+import time
+from pathlib import Path
+
+from forge_tui.commands import cleaning, swarm
+from forge_tui.config.forge import forget, load_projects, state_folder
+from forge_tui.config.project import FILE
+from forge_tui.daemon.workspace import Workspace, has_worktree
+from forge_tui.errors import ForgeError
+from forge_tui.pipeline.shared import is_shared
+from forge_tui.repo.worktrees import MARKER
+
+_REFS = ("refs/heads/forge/tasks", "refs/heads/forge/roles", "refs/heads/forge/by-hand", "refs/forge")
+_DISPOSABLE = ("cache", "roles", "launch", "locks", "bell", "guards", "sandbox", "*.lock", "*-wal", "*-shm")
+
+
+def preview(workspace: Workspace) -> list[str]:
+    """What would be removed."""
+    found = [f"worktree {path}" for path, _, _ in _worktrees(workspace)]
+    found += [f"ref {ref}" for ref in _refs(workspace)]
+    found += [f"file {path}" for path in _own_config(workspace)]
+    if workspace.state.exists():
+        found += [f"folder {workspace.state}", f"our lines in {workspace.worktrees.exclude_file}"]
+    return found
+
+
+def uninstall(workspace: Workspace) -> Path:
+    """Returns the folder that holds the database, the artifacts and a bundle of unlanded work."""
+    swarm.stop(workspace)
+    worktrees = _worktrees(workspace)
+    for path, _, _ in worktrees:
+        if reason := cleaning.nested_work(path):
+            raise ForgeError(f"In {path}, {reason}. Nothing was removed.")
+    for path, owner, branch in worktrees:
+        cleaning.remove_worktree(workspace, path, owner, branch)
+    saved, refs = _save(workspace), _refs(workspace)
+    workspace.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+    adopted = any(is_shared(seat) and has_worktree(seat) for seat in workspace.store.seats.find())
+    for path in _own_config(workspace):
+        shutil.move(path, saved / path.name)
+    cleaning.remove_folder(workspace.state)
+    # Worktrees and mailboxes of the shared flow are SwarmForge's layout. They stay, and stay ignored.
+    if not adopted:
+        _unexclude(workspace.worktrees.exclude_file)
+    _remove_empty_folders(workspace)
+    for project in load_projects():
+        if project.path == workspace.root:
+            forget(project.name)
+    return saved
+
+
+def _worktrees(workspace: Workspace) -> list[tuple[Path, str, str]]:
+    if not workspace.state.exists():
+        return []
+    seats = [seat for seat in workspace.store.seats.find() if has_worktree(seat) and not is_shared(seat)]
+    listed = workspace.worktrees.listing().items()
+    by_hand = [
+        (path, "operator", name) for path, name in listed if name and name.startswith(cleaning.BY_HAND)
+    ]
+    return [(Path(seat.worktree), seat.name, seat.branch) for seat in seats] + by_hand
+
+
+def _refs(workspace: Workspace) -> list[str]:
+    current = f"refs/heads/{workspace.git.branch()}"
+    return [
+        ref
+        for ref in workspace.git.run("for-each-ref", "--format=%(refname)", *_REFS).split()
+        if ref != current
+    ]
+
+
+def _own_config(workspace: Workspace) -> list[Path]:
+    """A committed forge.toml is the project's, and stays."""
+    file = workspace.root / FILE
+    return [file] if file.exists() and not workspace.git.run("ls-files", "--", FILE) else []
+
+
+def _save(workspace: Workspace) -> Path:
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    saved = state_folder() / "uninstalled" / f"{workspace.root.name}-{stamp}-{os.getpid()}"
+    saved.parent.mkdir(parents=True, exist_ok=True)
+    workspace.store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    shutil.copytree(workspace.state, saved, symlinks=True, ignore=shutil.ignore_patterns(*_DISPOSABLE))
+    refs = "".join(f"{ref}\n" for ref in _refs(workspace)).encode()
+    if refs:
+        workspace.git.run("bundle", "create", "--quiet", str(saved / "work.bundle"), "--stdin", stdin=refs)
+    return saved
+
+
+def _unexclude(file: Path) -> None:
+    if not file.exists():
+        return
+    lines, marker = file.read_bytes().splitlines(keepends=True), f"{MARKER}\n".encode()
+    kept = [line for before, line in zip((b"", *lines), lines, strict=False) if marker not in (before, line)]
+    file.write_bytes(b"".join(kept))
+
+
+def _remove_empty_folders(workspace: Workspace) -> None:
+    common = workspace.location.common_dir
+    tops = [common / top for top in ("refs/heads/forge", "logs/refs/heads/forge", "refs/forge")]
+    for keeper in (path for top in tops for path in top.rglob("keep.lock")):
+        keeper.unlink()
+    for folder in (*sorted((path for top in tops for path in top.rglob("*")), reverse=True), *tops):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+    with contextlib.suppress(OSError):
+        workspace.location.worktrees.rmdir()
