@@ -5,7 +5,7 @@ from forge_tui.cli.registry import Invocation, argument, command, say, warn
 from forge_tui.commands import doctor, setup
 from forge_tui.daemon import trust
 from forge_tui.daemon.settings import load_settings
-from forge_tui.errors import ForgeError
+from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.text import count
 
 _YES = argument("--yes", "-y", action="store_true", help="do not ask")
@@ -16,12 +16,18 @@ _YES = argument("--yes", "-y", action="store_true", help="do not ask")
     "Write forge.toml, and trust what it holds.",
     argument("--pack", help=f"the default pack ({setup.FIRST_PACK} unless given)"),
     argument("--agent", help="the default agent (the first one installed unless given)"),
+    argument("--from-swarmforge", action="store_true", help="convert swarmforge/ into forge.toml and a pack"),
     argument("--dry-run", action="store_true", help="list what would be written, and write nothing"),
     _YES,
 )
 def init(call: Invocation) -> None:
     workspace, dry = call.workspace, call.args.dry_run
-    proposal = setup.propose(workspace, call.args.pack, call.args.agent)
+    if not call.args.from_swarmforge:
+        proposal = setup.propose(workspace, call.args.pack, call.args.agent)
+    elif call.args.pack or call.args.agent:
+        raise ConfigError("--from-swarmforge takes the pack and the agents from the conf. Give it alone.")
+    else:
+        proposal = setup.propose_conversion(workspace)
     root = workspace.root
     paths = [str(path.relative_to(root) if path.is_relative_to(root) else path) for path in proposal.writes]
     if not call.args.json:

@@ -8,27 +8,33 @@ from forge_tui.cli.layout import table
 from forge_tui.cli.registry import Invocation, command, warn
 from forge_tui.clock import span
 from forge_tui.commands.overview import GateView, Overview, RoleView, TaskView, overview
-from forge_tui.daemon import lock
-from forge_tui.daemon.settings import load_settings
+from forge_tui.daemon import confinement, lock
+from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.errors import ConfigError
 
 
 def current(call: Invocation) -> Overview:
+    settings = _settings(call)
+    return overview(call.workspace, settings.pack if settings else None)
+
+
+def _settings(call: Invocation) -> Settings | None:
     workspace = call.workspace
     try:
-        pack = load_settings(workspace.root).pack
+        return load_settings(workspace.root)
     except ConfigError as error:
         # A running daemon keeps its last good config, so there is still something true to show.
         if lock.holder(workspace.state) is None:
             raise
         warn(f"forge-tui: {error}")
-        pack = None
-    return overview(workspace, pack)
+        return None
 
 
 @command("status", "Show roles, tasks and what needs you.", reads_only=True)
 def status(call: Invocation) -> None:
-    now = current(call)
+    settings = _settings(call)
+    now = overview(call.workspace, settings.pack if settings else None)
+    sandbox = confinement.status(call.workspace, settings) if settings else None
     data = {
         "daemon": now.daemon.pid if now.daemon else None,
         "roles": [shapes.role(view) for view in now.roles],
@@ -36,6 +42,7 @@ def status(call: Invocation) -> None:
         "gates": [shapes.gate(view) for view in now.gates],
         "alerts": [shapes.alert(alert) for alert in now.alerts],
         "paused": now.paused,
+        "sandbox": sandbox and {"confined": sandbox.confined, "detail": sandbox.sentence},
     }
     daemon = (
         f"Daemon: process {now.daemon.pid}, in the {now.daemon.mode}" if now.daemon else "Daemon: not running"
@@ -44,6 +51,7 @@ def status(call: Invocation) -> None:
     alerts = ((alert.kind, span(time.time() - alert.opened), alert.text) for alert in now.alerts)
     parts = (
         daemon + ("; the swarm is paused" if now.paused else ""),
+        sandbox.sentence if sandbox and not sandbox.confined else "",
         roles_table(now.roles),
         tasks_table(shown),
         gates_table(now.gates, ""),

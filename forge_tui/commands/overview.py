@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from forge_tui.daemon import capacity, lock, post
 from forge_tui.daemon.supervision.seats import is_alive
+from forge_tui.daemon.swarmforge.places import placed
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.gate import BUDGET, Gate
@@ -76,7 +77,8 @@ def overview(workspace: Workspace, pack: Pack | None) -> Overview:
             paused=bool(store.recall(post.PAUSED)),
             stopped=bool(store.recall(lock.STOPPED)),
             roles=tuple(
-                role_view(store, seats.get(name) or workspace.new_seat(name), bool(daemon)) for name in names
+                role_view(store, _seat(workspace, pack, seats.get(name), name), bool(daemon))
+                for name in names
             ),
             tasks=tuple(
                 task_view(store, task) for task in sorted((*store.live_tasks(), *ended), key=lambda t: t.id)
@@ -85,6 +87,14 @@ def overview(workspace: Workspace, pack: Pack | None) -> Overview:
             alerts=tuple(store.open_alerts()),
             events=store.audit.length(),
         )
+
+
+def _seat(workspace: Workspace, pack: Pack | None, known: Seat | None, role: str) -> Seat:
+    return (
+        known
+        if known and known.launched
+        else replace(known or Seat(role, "", "", ""), worktree=placed(workspace, pack, role).worktree)
+    )
 
 
 def role_view(store: Store, seat: Seat, watched: bool) -> RoleView:

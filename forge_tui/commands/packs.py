@@ -8,8 +8,9 @@ from pathlib import Path
 
 from forge_tui.agents.backend import load_backends
 from forge_tui.checks.catalog import BUILT_IN
-from forge_tui.config import packs, project, prompts
+from forge_tui.config import dropin, packs, project, prompts, swarmforge
 from forge_tui.config.project import Config
+from forge_tui.config.swarmforge import Conf
 from forge_tui.config.table import Table, read_text
 from forge_tui.config.user import load_user
 from forge_tui.daemon.settings import load_pack
@@ -88,6 +89,9 @@ def listing(root: Path) -> list[Listed]:
     if default and default not in known.values():
         known[config.pack] = default
     found = []
+    if conf := _conf(root):
+        routes = dropin.packs_of(conf, root).items()
+        found = [Listed(name, root / "swarmforge", False, name == dropin.PACK, pack) for name, pack in routes]
     for name, folder in sorted(known.items()):
         entry = Listed(name, folder, is_bundled(folder), folder == default, None)
         try:
@@ -95,6 +99,11 @@ def listing(root: Path) -> list[Listed]:
         except ConfigError as error:
             found.append(replace(entry, problem=str(error)))
     return found
+
+
+def _conf(root: Path) -> Conf | None:
+    dropped_in = (root / swarmforge.FILE).exists() and not (root / project.FILE).exists()
+    return swarmforge.read_conf(root) if dropped_in else None
 
 
 def read_files(folder: Path) -> dict[str, str]:

@@ -1,16 +1,18 @@
 """Writing a first forge.toml."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui.agents.backend import load_backends
-from forge_tui.config import packs
+from forge_tui.commands import convert
+from forge_tui.config import dropin, packs, swarmforge
 from forge_tui.config.project import FILE, FORMAT, parse_config
 from forge_tui.config.table import Table
 from forge_tui.config.user import load_user
 from forge_tui.daemon import trust
-from forge_tui.daemon.settings import Settings, settings_of
+from forge_tui.daemon.settings import Settings, load_settings, settings_of
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.files import write_atomically
@@ -27,6 +29,7 @@ class Proposal:
     settings: Settings
     writes: tuple[Path, ...]
     notes: tuple[str, ...]
+    pack_files: Mapping[Path, str]
 
 
 def installed_agents() -> list[str]:
@@ -46,35 +49,63 @@ def propose(workspace: Workspace, pack: str | None = None, agent: str | None = N
     """What `write` would do. It changes nothing."""
     import tomlkit
 
-    from forge_tui.checks.detect import detect
-
-    require_commits(workspace.git)
-    if (workspace.root / FILE).exists():
-        raise ForgeError(f"{workspace.root / FILE} exists already. Edit it, or remove it to start again.")
+    _require_unconfigured(workspace)
     packs.find_pack(pack or FIRST_PACK, workspace.root)
     backends = load_backends(load_user().named("agents"))
     if agent and agent not in backends:
         raise ConfigError(f'There is no agent "{agent}". {suggest(agent, backends)}')
-    found, agent = detect(workspace.root), agent or next(iter(installed_agents()), _PREFERRED[0])
-    document = tomlkit.document()
     chosen = tomlkit.string(pack or FIRST_PACK).comment("`forge-tui pack list` shows the others")
-    document.update(format=FORMAT, pack=chosen, agent=agent)
-    if found.setup:
-        document["setup"] = found.setup
-    if found.checks:
-        document["checks"] = found.checks
-    text = tomlkit.dumps(document)
-    settings = settings_of(parse_config(Table.parse(text, FILE), workspace.root))
-    state = (
-        ("forge.db", "forge.lock", "bell/ring") if not workspace.state.exists() else ("forge.db", "bell/ring")
+    text, notes = _config_text(
+        workspace, pack=chosen, agent=agent or next(iter(installed_agents()), _PREFERRED[0])
     )
-    writes = (workspace.root / FILE, *(workspace.state / name for name in state))
-    return Proposal(text, settings, writes, (*found.notes, *settings.missing_programs(settings.pack)[:1]))
+    settings = settings_of(parse_config(Table.parse(text, FILE), workspace.root))
+    return _proposal(workspace, text, notes, settings, {})
+
+
+def propose_conversion(workspace: Workspace) -> Proposal:
+    """A forge.toml and packs that run a SwarmForge project as before, with its checks enforced."""
+    root = workspace.root
+    _require_unconfigured(workspace)
+    conf = swarmforge.read_conf(root)
+    settings, files = load_settings(root), convert.pack_files(conf, root)
+    for path in filter(Path.exists, files):
+        raise ForgeError(f"{path} exists already. Move it away to convert again.")
+    text, notes = _config_text(workspace, pack=dropin.PACK, roles=dropin.role_tables(conf))
+    return _proposal(workspace, text, notes, settings, files)
 
 
 def write(workspace: Workspace, proposal: Proposal) -> None:
     """Write forge.toml, and trust what it holds."""
-    write_atomically(workspace.root / FILE, proposal.text)
+    for path, text in {**proposal.pack_files, workspace.root / FILE: proposal.text}.items():
+        write_atomically(path, text)
+    settings = load_settings(workspace.root)
+    commands = trust.config_commands if proposal.pack_files else trust.written_commands
     with workspace.store.transaction():
         workspace.store.audit.record("init", OPERATOR, f"wrote {FILE}")
-        trust.accept(workspace, trust.written_commands(proposal.settings))
+        trust.accept(workspace, commands(settings))
+
+
+def _require_unconfigured(workspace: Workspace) -> None:
+    require_commits(workspace.git)
+    if (workspace.root / FILE).exists():
+        raise ForgeError(f"{workspace.root / FILE} exists already. Edit it, or remove it to start again.")
+
+
+def _config_text(workspace: Workspace, **keys: object) -> tuple[str, list[str]]:
+    import tomlkit
+
+    from forge_tui.checks.detect import detect
+
+    found = detect(workspace.root)
+    detected = {"setup": found.setup, "checks": found.checks}
+    document = tomlkit.document()
+    document.update({"format": FORMAT, **keys, **{key: value for key, value in detected.items() if value}})
+    return tomlkit.dumps(document), list(found.notes)
+
+
+def _proposal(
+    workspace: Workspace, text: str, notes: list[str], settings: Settings, files: Mapping[Path, str]
+) -> Proposal:
+    state = ("forge.db", "bell/ring") if workspace.state.exists() else ("forge.db", "forge.lock", "bell/ring")
+    writes = (workspace.root / FILE, *files, *(workspace.state / name for name in state))
+    return Proposal(text, settings, writes, (*notes, *settings.missing_programs(settings.pack)[:1]), files)

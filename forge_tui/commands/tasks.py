@@ -75,7 +75,6 @@ def add(
     with store.transaction():
         ahead = tuple(find(workspace, other).id for other in after)
         task = admit(workspace, replace(task, after=ahead), chosen, OPERATOR)
-        task = store.tasks.change(task.id, pack=store.snapshot(chosen.for_task(task.slug)))
         return ledger.release(workspace, task)
 
 

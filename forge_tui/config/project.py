@@ -1,11 +1,13 @@
 """forge.toml."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from forge_tui.config import dropin, swarmforge
+from forge_tui.config.swarmforge import Conf
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError
 from forge_tui.pipeline.permissions import Permissions
@@ -22,6 +24,8 @@ _KEYS = (
     "agent",
     "target",
     "finish",
+    "flow",
+    "max_files",
     "sandbox",
     "sandbox_paths",
     "setup",
@@ -103,15 +107,27 @@ class Config:
     supervision: Supervision
     budget: Budget
     memory_words: int
+    conf: Conf | None = None
+    """Set when the project is SwarmForge's, and has no forge.toml."""
 
     def role(self, name: str) -> RoleSettings:
         return self.roles.get(name, self.defaults)
 
 
 def load_config(root: Path) -> Config:
+    if not (root / FILE).exists() and (root / swarmforge.FILE).exists():
+        return _dropped_in(root)
     if not (root / FILE).exists():
         raise NoConfig(f"{root} has no {FILE}. Run `forge-tui init` to write one.")
     return parse_config(Table.read(root / FILE, FILE), root)
+
+
+def _dropped_in(root: Path) -> Config:
+    conf = swarmforge.read_conf(root)
+    data = {"pack": dropin.PACK, "roles": dropin.role_tables(conf)}
+    config = parse_config(Table(data, swarmforge.FILE), root)
+    roles = {name: replace(role, allow=dropin.TEST_COMMANDS) for name, role in config.roles.items()}
+    return replace(config, roles=roles, conf=conf)
 
 
 def parse_config(table: Table, root: Path) -> Config:

@@ -15,8 +15,10 @@ def admit(workspace: Workspace, task: Task, pack: Pack, actor: str) -> Task:
     store = workspace.store
     with store.transaction():
         require_free(workspace, task.name)
-        task = replace(task, slug=_free_slug(workspace, task), pack=store.snapshot(pack), created=time.time())
-        task = store.tasks.add(task)
+        slug = _free_slug(workspace, task)
+        task = store.tasks.add(
+            replace(task, slug=slug, pack=store.snapshot(pack.for_task(slug)), created=time.time())
+        )
         store.audit.record(
             "task_added", actor, one_line(task.text, 200), task, pack=pack.name, target=task.target
         )

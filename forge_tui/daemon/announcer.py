@@ -9,6 +9,8 @@ import time
 from forge_tui import memory, notify
 from forge_tui.daemon.evidence import evidence_of, markdown
 from forge_tui.daemon.settings import Settings
+from forge_tui.daemon.spending import spending
+from forge_tui.daemon.supervision import meter
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.gate import GateState
@@ -22,7 +24,9 @@ _KINDS = ("gate_opened", "alert", *_ENDINGS)
 
 
 class Announcer:
-    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings, *, rings: bool) -> None:
+        """`rings`: standard output is a terminal that nothing else draws on."""
+        self._rings = rings
         self._workspace, self._store, self._settings = workspace, workspace.store, settings
         self._courier = notify.Courier(self._store, lambda: self._settings.targets)
         self._seen = 0
@@ -35,6 +39,8 @@ class Announcer:
                     self._announce(event)
                 self._seen = event.seq
         self._courier.deliver_due(time.time())
+        if self._rings and notify.take_bells(self._store):
+            print("\a", end="", flush=True)
 
     def close(self) -> None:
         if self._seen:
@@ -45,6 +51,8 @@ class Announcer:
         store = self._store
         task = store.tasks.get(event.task_id) if event.task_id else None
         changes = self._changes(task) if task and event.kind in _ENDINGS else ""
+        for seat in store.seats.find() if event.kind in _ENDINGS else ():
+            meter.read(store, self._settings, seat)
         with store.transaction():
             if event.kind not in _ENDINGS:
                 self._needs_you(event, task)
@@ -66,7 +74,7 @@ class Announcer:
             self._send(notify.Kind.NEEDS_YOU, title, body, task, event)
 
     def _ended(self, event: Event, task: Task, changes: str) -> None:
-        cost = ""
+        cost = spending(self._store, task.id).total.label
         memory.logbook(self._store, task, changes, cost)
         if kind := _ENDINGS[event.kind]:
             facts = f"{task.reason}\nBranch: {task.branch}\nChanged: {changes or 'nothing'}\nCost: {cost}"

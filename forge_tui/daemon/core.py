@@ -3,12 +3,13 @@
 import contextlib
 import logging
 import logging.handlers
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from forge_tui.daemon import capacity, lock, trust
+from forge_tui.daemon import capacity, confinement, lock, trust
 from forge_tui.daemon.actions.dispatch import dispatch
 from forge_tui.daemon.announcer import Announcer
 from forge_tui.daemon.checkouts import end_orphans
@@ -18,6 +19,8 @@ from forge_tui.daemon.jobs import Jobs, report
 from forge_tui.daemon.reload import Reloader
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.supervision.supervisor import Supervisor
+from forge_tui.daemon.swarmforge import leftovers
+from forge_tui.daemon.swarmforge.places import place_seats
 from forge_tui.daemon.watcher import Watcher
 from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
 from forge_tui.errors import ConfigError
@@ -27,6 +30,8 @@ from forge_tui.tmux.server import tmux_problem
 
 SCAN_EVERY = 1.0
 LOOK_EVERY = 0.5
+REST_EVERY = 3.0
+"""With no live task, hints bring all that matters, and the scan is only a safety net."""
 
 
 def preflight(workspace: Workspace) -> Settings:
@@ -37,7 +42,9 @@ def preflight(workspace: Workspace) -> Settings:
         raise ConfigError(problem)
     if missing := settings.missing_programs(settings.pack):
         raise ConfigError("\n".join(missing))
-    trust.require(workspace, trust.config_commands(settings))
+    confinement.require(workspace, settings)
+    leftovers.refuse_if_running(workspace.root)
+    trust.require(workspace, trust.needed(workspace, settings))
     return settings
 
 
@@ -53,7 +60,7 @@ class Daemon:
         self._effects = Effects(workspace)
         self._desk = Desk(workspace, self._jobs, self._effects)
         self._supervisor = Supervisor(workspace, self._jobs)
-        self._announcer = Announcer(workspace, settings)
+        self._announcer = Announcer(workspace, settings, rings=mode is lock.Mode.FOREGROUND and os.isatty(1))
         self._watcher = Watcher(self._hint)
         self._failing: set[str] = set()
         self._tended = 0.0
@@ -89,8 +96,13 @@ class Daemon:
             for alert in self._store.open_alerts():
                 if alert.kind == "error":
                     self._store.resolve(alert.kind, alert.subject)
-            self._supervisor.begin(self._reloader.settings)
+            self._seat_roles()
+        leftovers.pick_up(self._workspace, self._reloader.settings)
         self._store.listeners.append(self._hint)
+
+    def _seat_roles(self) -> None:
+        place_seats(self._workspace, self._reloader.settings.pack)
+        self._supervisor.begin(self._reloader.settings)
 
     def _hint(self) -> None:
         self._scan_now.set()
@@ -104,7 +116,7 @@ class Daemon:
             if time.monotonic() - self._tended >= SCAN_EVERY:
                 self._tended = time.monotonic()
                 self._guard("tending", self._tend)
-            self._scan_now.wait(LOOK_EVERY)
+            self._scan_now.wait(LOOK_EVERY if self._store.tasks.count("ended IS NULL") else REST_EVERY)
 
     def _scan(self) -> None:
         settings, seats = self._reloader.settings, self._store.seats.find()
@@ -117,8 +129,9 @@ class Daemon:
         self._watcher.follow([self._store.bell, *outboxes])
 
     def _tend(self) -> None:
+        confinement.refresh(self._workspace)
         if self._reloader.refresh():
-            self._supervisor.begin(self._reloader.settings)
+            self._seat_roles()
         for seat in self._store.seats.find():
             self._effects.mend(seat)
 
@@ -129,6 +142,8 @@ class Daemon:
             self._guard("supervision", lambda: self._supervisor.tick(self._reloader.settings))
             time.sleep(0.02)
             self._look_now.wait(LOOK_EVERY)
+        # `end` may run in a signal handler, where it cannot set an event itself.
+        self._hint()
 
     def _guard(self, what: str, step: Callable[[], None]) -> None:
         """A step that fails is shown and tried again; it never takes the daemon down."""

@@ -26,6 +26,8 @@ class Claim:
     draft: Path | None = None
     finished: bool = True
     """False when the task is being sent back, and the stage need not have produced anything."""
+    spared: tuple[str, ...] = ()
+    """Uncommitted paths that are not the sender's."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def inspect(workspace: Workspace, git: Git, task: Task, claim: Claim) -> Inspect
     pack, start, head = workspace.store.pack(task), task.input or "", git.commit("HEAD")
     if head is None:
         raise ForgeError(f"HEAD is not a commit. Run: git checkout {start[:10]}")
-    problems = _unclean(workspace, git, claim.draft)
+    problems = _unclean(workspace, git, claim)
     if claim.head not in (None, head):
         problems.append("this request is stale: HEAD has moved since it was made. Call again.")
     if claim.named is not None:
@@ -79,15 +81,23 @@ def accept(workspace: Workspace, task: Task, found: Inspection) -> Task:
     return replace(task, flags=found.flags)
 
 
-def _unclean(workspace: Workspace, git: Git, draft: Path | None) -> list[str]:
+def _unclean(workspace: Workspace, git: Git, claim: Claim) -> list[str]:
     """The draft itself, scratch files under tmp/ and copied `.worktreeinclude` files do not count."""
     entries = git.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     copied = {f"?? {path}" for path in workspace.worktrees.included()} if entries else set()
     dirty = [
         entry[3:]
         for entry in entries
-        if not (entry.startswith("?? tmp/") or git.path / entry[3:] == draft or entry in copied)
+        if not (entry.startswith("?? tmp/") or git.path / entry[3:] == claim.draft or entry in copied)
+        and not any(
+            entry[3:] == path or (path[-1] == "/" and entry[3:].startswith(path)) for path in claim.spared
+        )
     ]
+    if dirty and git.path == workspace.root:
+        return [
+            f"the worktree is not clean: {listed(dirty)}. "
+            "Commit what is yours; ask the operator about the rest."
+        ]
     if dirty:
         return [f"the worktree is not clean. Commit or remove these uncommitted changes: {listed(dirty)}"]
     return ["a merge is under way. Commit it, or run: git merge --abort"] if git.commit("MERGE_HEAD") else []

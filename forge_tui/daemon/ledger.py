@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from forge_tui.daemon import post
+from forge_tui.daemon.swarmforge.copies import send_copies
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.pipeline import batch, rules
 from forge_tui.pipeline.alert import Alert
@@ -44,6 +45,8 @@ def apply(workspace: Workspace, move: Move) -> Task:
             _write(workspace, everyone, move.letter)
         if move.gate:
             open_gate(store, move.gate)
+        if task.phase is Phase.DONE or (task.phase is Phase.QUEUED and task.stage > old.stage):
+            send_copies(workspace, task)
         if not task.live:
             _wind_up(workspace, everyone)
     return task

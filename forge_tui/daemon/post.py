@@ -6,6 +6,7 @@ from dataclasses import replace
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.pipeline.gate import BUDGET
 from forge_tui.pipeline.letter import Assignment, Box, Holding, Mail
+from forge_tui.pipeline.shared import awaits_verdict, is_shared
 from forge_tui.pipeline.task import Phase, Task
 from forge_tui.store.rows import EffectKind
 from forge_tui.store.store import Store
@@ -87,5 +88,19 @@ def on_hold(store: Store, task: Task | None) -> bool:
 
 def offered(store: Store, role: str) -> list[Mail]:
     """The mail that the role may take now, in order."""
-    queue = store.queue(role)
-    return [mail for mail in queue if not on_hold(store, store.tasks.get(mail.task) if mail.task else None)]
+    queue = [mail for mail in store.queue(role) if mail.reason or not mail.is_copy]
+    if not queue or on_hold(store, None) or awaiting(store, role):
+        return []
+    return [mail for mail in queue if not (mail.task and on_hold(store, store.tasks.get(mail.task)))]
+
+
+def awaiting(store: Store, role: str) -> Task | None:
+    """The handoff that holds a role of the shared flow, whose next one would carry it past its verdict."""
+    seat = store.seat(role)
+    if seat is None or not is_shared(seat):
+        return None
+    for task in store.live_tasks():
+        pack = store.pack(task)
+        if task.worker is not None and pack.stages[task.worker].name == role and awaits_verdict(task, pack):
+            return task
+    return None

@@ -3,9 +3,9 @@
 import contextlib
 from pathlib import Path
 
-from forge_tui.config import packs, project
+from forge_tui.config import packs, project, swarmforge
 from forge_tui.config.user import user_file
-from forge_tui.daemon import trust
+from forge_tui.daemon import confinement, trust
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
@@ -30,7 +30,8 @@ class Reloader:
         self._stamp = stamp
         try:
             settings = load_settings(self._workspace.root)
-            trust.require(self._workspace, trust.config_commands(settings))
+            trust.require(self._workspace, trust.needed(self._workspace, settings))
+            confinement.require(self._workspace, settings)
         except ConfigError as error:
             self._broken = True
             cause = "names new commands; trust them" if isinstance(error, trust.Untrusted) else "has an error"
@@ -51,7 +52,14 @@ class Reloader:
         within = [
             path for folder in folders if folder.is_dir() for each in patterns for path in folder.glob(each)
         ]
-        for path in (root / project.FILE, user_file(), *within):
+        for path in (
+            root / project.FILE,
+            user_file(),
+            *within,
+            *root.glob(swarmforge.FILE),
+            *root.glob("swarmforge/[cr]*/**/*.prompt"),
+            *root.glob("swarmforge/*.prompt"),
+        ):
             with contextlib.suppress(OSError):
                 found[path] = path.stat().st_mtime_ns
         return found

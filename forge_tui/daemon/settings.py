@@ -3,13 +3,14 @@
 import difflib
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from forge_tui import process
 from forge_tui.agents.backend import Backend, load_backends
+from forge_tui.agents.prices import load_prices
 from forge_tui.checks.catalog import build
-from forge_tui.config import packs
+from forge_tui.config import dropin, packs
 from forge_tui.config.forge import forge_settings
 from forge_tui.config.project import Config, load_config
 from forge_tui.config.table import Table
@@ -28,8 +29,12 @@ class Settings:
     pack: Pack
     """The default one."""
     targets: Targets
+    routes: Mapping[str, Pack] = field(default_factory=dict)
+    """The packs that a SwarmForge conf makes."""
 
     def pack_named(self, name: str | None) -> Pack:
+        if name and name in self.routes:
+            return self.routes[name]
         return load_pack(packs.find_pack(name, self.config.root), self.config) if name else self.pack
 
     def backend(self, stage: Stage) -> Backend:
@@ -65,9 +70,17 @@ def load_settings(root: Path) -> Settings:
 
 def settings_of(config: Config) -> Settings:
     user = load_user()
+    for table in (user, config.table):
+        load_prices(table.table("prices"))
     forge_settings(user)
     process.withhold(HostingSettings.parse(config.table.table("hosting")).token_env)
     backends = load_backends({**user.named("agents"), **config.table.named("agents")})
+    if config.conf:
+        dropin.require_backends(config.conf, backends)
+        routes = dropin.packs_of(config.conf, config.root)
+        return Settings(
+            config, user, backends, routes[dropin.PACK], load_targets(user.table("notify")), routes
+        )
     for table in (config.table, *config.table.named("roles").values()):
         if "agent" in table and (name := table.word("agent")) not in backends:
             raise table.error("agent", f'there is no agent "{name}". {suggest(name, backends)}')

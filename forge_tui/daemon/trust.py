@@ -13,10 +13,12 @@ from forge_tui.config.table import Table
 from forge_tui.daemon.settings import Settings, check_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
-from forge_tui.pipeline.pack import Pack
+from forge_tui.pipeline.pack import Flow, Pack
+from forge_tui.pipeline.shared import is_shared
 from forge_tui.store.audit import OPERATOR
 from forge_tui.text import one_line
 
+_SHARED = "flow: shared, with no sandbox"
 _CLUSTER = ("scheduler", "worker_setup")
 _POWERS = ("args", "permissions", "allow", "env", "pass_env")
 
@@ -42,7 +44,17 @@ def _check_commands(checks: Mapping[str, Table]) -> list[str]:
 
 
 def config_commands(settings: Settings) -> list[str]:
-    return list(dict.fromkeys(written_commands(settings) + pack_commands(settings.pack)))
+    shared = [_SHARED] if settings.pack.flow is Flow.SHARED and not settings.config.conf else []
+    return list(dict.fromkeys(written_commands(settings) + pack_commands(settings.pack) + shared))
+
+
+def needed(workspace: Workspace, settings: Settings) -> list[str]:
+    """What a daemon needs trusted. A conf that turns up where roles had worktrees of their own must be."""
+    seats = workspace.store.seats.find() if settings.config.conf else []
+    swapped = any(
+        seat.launched and not is_shared(seat) and seat.name in settings.pack.roles for seat in seats
+    )
+    return config_commands(settings) + ([_SHARED] if swapped else [])
 
 
 def written_commands(settings: Settings) -> list[str]:
@@ -65,7 +77,7 @@ def written_commands(settings: Settings) -> list[str]:
 
 def all_commands(workspace: Workspace, settings: Settings) -> list[str]:
     """Also those of the project's other packs, and of tasks under way."""
-    found = config_commands(settings)
+    found = needed(workspace, settings)
     for name, folder in known_packs(workspace.root).items():
         if folder.is_relative_to(workspace.root):
             # A broken pack runs nothing, and is reported when a task names it.

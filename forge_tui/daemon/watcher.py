@@ -41,7 +41,7 @@ class Watcher:
 
         try:
             for _ in watch(
-                *folders, watch_filter=None, debounce=50, step=10, stop_event=stop, recursive=False
+                *folders, watch_filter=None, debounce=50, step=50, stop_event=stop, recursive=False
             ):
                 self._hint()
         except (OSError, RuntimeError) as error:

@@ -30,6 +30,7 @@ agent = "scripted"
 [agents.scripted]
 command = {command}
 idle = '^>$'
+interrupt_keys = ["C-c"]
 working = '^working…'
 
 [checks.tests]

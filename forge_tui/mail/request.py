@@ -34,12 +34,18 @@ class Request:
         )
 
 
+def identity(name: str) -> str | None:
+    """The id of the helper's request that a file of this name holds."""
+    found = re.fullmatch(r"([\w-]{1,100})\.request", name, re.ASCII)
+    return found[1] if found else None
+
+
 def parse(name: str, content: bytes) -> Request:
     text = _decode(content)
     if name.endswith(".handoff"):
         digest = hashlib.sha256(name.encode(errors="replace") + content).hexdigest()
         return Request(digest, MAIL_FILE, {"draft": text})
-    if not re.fullmatch(r"[\w-]{1,100}\.request", name, re.ASCII):
+    if (request := identity(name)) is None:
         raise Unreadable("it is neither a helper's request nor a .handoff file")
     try:
         data = json.loads(text)
@@ -50,10 +56,12 @@ def parse(name: str, content: bytes) -> Request:
     if data["format"] > FORMAT:
         raise Unreadable(f"its format {data['format']} is newer than this daemon reads. Restart forge-tui")
     verb, args, assignment, head = (data.get(key) for key in ("verb", "args", "assignment", "head"))
-    optional = all(isinstance(value, str | None) for value in (assignment, head))
+    optional = all(
+        value is None or (isinstance(value, str) and value.isprintable()) for value in (assignment, head)
+    )
     if not (isinstance(verb, str) and isinstance(args, dict) and optional):
         raise Unreadable("it is malformed: a field is missing or of the wrong type")
-    return Request(name.removesuffix(".request"), verb, args, assignment, head)
+    return Request(request, verb, args, assignment, head)
 
 
 def _decode(content: bytes) -> str:

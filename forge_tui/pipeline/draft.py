@@ -9,6 +9,8 @@ from forge_tui.pipeline.letter import MailType
 from forge_tui.text import clean, one_line
 
 NOTE_LIMIT = 80
+_MOST_PROBLEMS = 20
+"""Of one kind. Each costs a search for the nearest word, and nobody reads more."""
 RESERVED = frozenset(
     {"id", "from", "role", "recipient", "approved", "artifacts", "task_base_commit", "non-forwarding"}
     | {"created_at", "enqueued_at", "dequeued_at", "completed_at"}
@@ -29,13 +31,15 @@ class Draft:
     message: str = ""
     commit: str | None = None
     task_id: str | None = None
+    task: str = ""
     problems: tuple[str, ...] = ()
 
 
-def parse(text: str, roles: Collection[str], *, stamped: bool = False) -> Draft:
+def parse(text: str, roles: Collection[str], *, stamped: bool = False, lenient: bool = False) -> Draft:
     """Read a draft and list all that is wrong with it.
 
     `stamped` is for a finished mail file put straight into an outbox: its sender's headers are ignored.
+    `lenient` is for SwarmForge's prompts, which count on a bad priority being ignored.
     """
     headers, problems = _headers(text, _STAMPS if stamped else frozenset())
     kind = next((member for member in MailType if member.value == headers.get("type")), None)
@@ -48,7 +52,8 @@ def parse(text: str, roles: Collection[str], *, stamped: bool = False) -> Draft:
     to = tuple(name.strip() for name in headers["to"].split(",")) if "to" in headers else ()
     priority = headers.get("priority")
     if priority is not None and not re.fullmatch(r"[0-9]{1,2}", priority):
-        problems.append(f'priority "{one_line(priority, 40)}" is not a number from 00 (first) to 99.')
+        problem = f'priority "{one_line(priority, 40)}" is not a number from 00 (first) to 99.'
+        problems += [] if lenient else [problem]
         priority = None
     problems += _recipient_problems(to, roles) + _message_problems(kind, headers)
     return Draft(
@@ -58,16 +63,17 @@ def parse(text: str, roles: Collection[str], *, stamped: bool = False) -> Draft:
         headers.get("message", ""),
         headers.get("commit"),
         headers.get("task_id"),
+        headers.get("task", ""),
         tuple(problems),
     )
 
 
 def _headers(text: str, ignored: Collection[str]) -> tuple[dict[str, str], list[str]]:
     headers: dict[str, str] = {}
-    problems = []
+    problems: list[str] = []
     for line in clean(text).strip().split("\n"):
         key, colon, value = (part.strip() for part in line.partition(":"))
-        if not colon:
+        if not colon or len(problems) == _MOST_PROBLEMS:
             break
         key = one_line(key.lower(), 40)
         if key in ignored:
@@ -88,8 +94,10 @@ def _headers(text: str, ignored: Collection[str]) -> tuple[dict[str, str], list[
 def _recipient_problems(to: tuple[str, ...], roles: Collection[str]) -> list[str]:
     if not to:
         return ['"to" is missing. Name the role that receives this.']
-    problems = []
+    problems: list[str] = []
     for name in dict.fromkeys(to):
+        if len(problems) == _MOST_PROBLEMS:
+            break
         if not name:
             problems.append('"to" has an empty recipient. Remove the extra comma.')
         elif name not in roles:

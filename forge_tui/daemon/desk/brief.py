@@ -2,9 +2,10 @@
 
 from forge_tui.daemon.desk.call import Call
 from forge_tui.daemon.desk.recall import briefing
+from forge_tui.daemon.supervision import resupply
 from forge_tui.daemon.workspace import mailbox_of
-from forge_tui.pipeline.handoff import listed
 from forge_tui.pipeline.letter import Assignment, Mail
+from forge_tui.pipeline.shared import is_shared
 from forge_tui.pipeline.task import Task
 
 
@@ -14,7 +15,7 @@ def brief(call: Call, held: Assignment, *, resumed: bool = False) -> str:
     parts += held.attached
     if held.task:
         task = call.store.tasks.get(held.task)
-        parts += [_progress(call, task)] if resumed else []
+        parts += [resupply.progress(call.git, call.seat, task)] if resumed else []
         parts += [_rules(call, task), briefing(call, task)]
     else:
         parts.append("When you have dealt with this, run: forge-agent done")
@@ -30,7 +31,12 @@ def _item(call: Call, mail: Mail) -> str:
     ]
     if mail.task:
         lines += [f"TASK_NAME: {mail.task_name}", f"TASK_ID: {mail.task}"]
-    return "\n".join([*lines, "PAYLOAD:", mail.body])
+    # SwarmForge's prompts look for this line. It has been done already, so running it is harmless.
+    merging = mail.task and mail.commit and is_shared(call.seat) and not mail.rework
+    merge = (
+        [f"merge_and_process.sh {mail.sender} {mail.commit}", ""] if merging and mail.sender[0] != "(" else []
+    )
+    return "\n".join([*lines, "PAYLOAD:", *merge, mail.body])
 
 
 def _batch(call: Call, mail: list[Mail]) -> str:
@@ -39,15 +45,6 @@ def _batch(call: Call, mail: list[Mail]) -> str:
     head += [f"TASK_NAME: {first.task_name}"] if first.task else []
     items = (f"BATCH_ITEM: {number}\n{_item(call, item)}" for number, item in enumerate(mail, 1))
     return "\n\n".join(["\n".join([*head, f"PRIORITY: {first.priority:02}"]), *items])
-
-
-def _progress(call: Call, task: Task) -> str:
-    committed = call.git.changed(task.input or "HEAD", "HEAD")
-    return (
-        "RESUMED: you were restarted while you held this, and your worktree is as you left it.\n"
-        f"Committed so far: {listed(committed) or 'nothing'}. "
-        f"Uncommitted: {listed(call.git.dirty()) or 'nothing'}."
-    )
 
 
 def _rules(call: Call, task: Task) -> str:

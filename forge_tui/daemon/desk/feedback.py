@@ -16,6 +16,8 @@ def check(call: Call) -> Reply:
     """Try checks on the role's last commit. It costs no attempt and counts as no evidence."""
     _, task = call.work()
     pack = call.store.pack(task)
+    if pack.has("post"):
+        raise Refused("no check runs in a review of somebody else's pull request. Read the code instead.")
     known = {*pack.checks, *pack.all_checks, *BUILT_IN}
     names = call.request.texts("names") or pack.stages[task.stage].checks
     if unknown := [name[:40] for name in names if name not in known]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from forge_tui.daemon import ledger, post
 from forge_tui.daemon.desk.call import Call, Refused
 from forge_tui.daemon.desk.notes import completion, send_note
+from forge_tui.daemon.desk.unannounced import adopt
 from forge_tui.daemon.inspection import Claim, Inspection, accept, inspect
 from forge_tui.daemon.workspace import mailbox_of
 from forge_tui.errors import suggest
@@ -15,6 +16,7 @@ from forge_tui.pipeline import rules
 from forge_tui.pipeline.draft import Draft
 from forge_tui.pipeline.handoff import route_problems
 from forge_tui.pipeline.letter import Assignment, Box, Mail, MailType
+from forge_tui.pipeline.shared import is_shared
 from forge_tui.pipeline.task import Task
 from forge_tui.store.rows import Reply
 from forge_tui.text import count, one_line
@@ -34,6 +36,8 @@ def hand_off(call: Call) -> Reply:
     draft = _read_draft(call)
     if draft.type is MailType.NOTE:
         return send_note(call, draft)
+    if adopt(call, draft):
+        call = replace(call, request=replace(call.request, assignment=None))
     try:
         held, task = call.work()
     except Refused as refusal:
@@ -96,7 +100,12 @@ def _roles(call: Call) -> set[str]:
 def _read_draft(call: Call) -> Draft:
     if "draft" not in call.request.args:
         return Draft(MailType.GIT_HANDOFF)
-    return drafts.parse(call.request.text("draft"), _roles(call), stamped=call.request.verb == MAIL_FILE)
+    return drafts.parse(
+        call.request.text("draft"),
+        _roles(call),
+        stamped=call.request.verb == MAIL_FILE,
+        lenient=is_shared(call.seat),
+    )
 
 
 def _stage_problems(call: Call, held: Assignment, task: Task, draft: Draft) -> list[str]:
@@ -119,7 +128,8 @@ def _demand_audit(call: Call, held: Assignment, task: Task, commit: str, fingerp
 
 
 def _inspect(call: Call, task: Task, named: str | None = None, *, finished: bool = True) -> Inspection:
-    claim = Claim(call.request.head, named, Path(call.request.text("path")), finished)
+    spared = call.work()[0].spared
+    claim = Claim(call.request.head, named, Path(call.request.text("path")), finished, spared)
     return inspect(call.workspace, call.git, task, claim)
 
 
@@ -127,7 +137,6 @@ def _accept(call: Call, seen: Task, found: Inspection) -> Task:
     task = call.store.tasks.get(seen.id)
     if task.turn != seen.turn:
         raise Refused(call.why_no_work())
-    call.store.seats.change(call.seat.id, crashes=0)
     return accept(call.workspace, task, found)
 
 

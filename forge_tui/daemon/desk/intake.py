@@ -4,16 +4,19 @@ import os
 import re
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 from forge_tui.daemon import post
 from forge_tui.daemon.desk import board, feedback, handoff, lieutenant, notes, recall, take
 from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon.desk.rate import PER_SECOND, Allowance
 from forge_tui.daemon.effects import Effects
 from forge_tui.daemon.jobs import Jobs
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.supervision.hooks import note_hook
+from forge_tui.daemon.swarmforge import copies
 from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
 from forge_tui.errors import ForgeError
 from forge_tui.helper.channel import PATIENCE
@@ -24,6 +27,7 @@ from forge_tui.mail.request import MAIL_FILE, Request
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.letter import Box, Mail
 from forge_tui.pipeline.seat import Seat
+from forge_tui.pipeline.shared import is_shared
 from forge_tui.store.rows import Reply
 from forge_tui.text import clean, one_line
 
@@ -52,12 +56,18 @@ class Desk:
         self._workspace, self._store, self._jobs, self._effects = workspace, workspace.store, jobs, effects
         self._beats: dict[str, float] = {}
         self._unsettled: dict[str, float] = {}
+        self._allowances: dict[str, Allowance] = defaultdict(Allowance)
 
     def scan(self, seat: Seat, settings: Settings) -> None:
         mailbox = mailbox_of(seat)
         names = mailbox.waiting() if has_worktree(seat) else []
         if not names:
             self._beats.pop(seat.name, None)
+            if is_shared(seat) and copies.due(self._store, seat):
+                # Under the name of its requests' job, so that a merge never races a take.
+                self._jobs.start(
+                    f"outbox of {seat.name}", lambda _: copies.merge_copies(self._workspace, seat)
+                )
             return
         now = time.monotonic()
         if now - self._beats.setdefault(seat.name, now) > 0.9:
@@ -70,8 +80,17 @@ class Desk:
     def _serve_all(self, role: str, settings: Settings, cancel: threading.Event) -> None:
         seat = self._workspace.seat(role)
         for name in mailbox_of(seat).waiting():
-            if not cancel.is_set() and _slow_job(seat, name) not in self._jobs.names():
+            if cancel.is_set() or _slow_job(seat, name) in self._jobs.names():
+                continue
+            if self._allowances[role].spend():
                 self._serve(self._workspace.seat(role), settings, name, cancel)
+            elif request := requests.identity(name):
+                text = f"RATE_LIMITED: a role may make {PER_SECOND} requests a second. Wait, then call again."
+                mailbox_of(seat).reply(request, 1, "", text)
+                mailbox_of(seat).outbox.remove(name)
+            else:
+                # Nobody waits for a mail file's reply, so it waits its turn instead of being refused.
+                cancel.wait(1 / PER_SECOND)
 
     def _serve(self, seat: Seat, settings: Settings, name: str, cancel: threading.Event) -> None:
         mailbox, young = mailbox_of(seat), False

@@ -103,7 +103,6 @@ def _enter(workspace: Workspace, name: str, text: str) -> Task:
         if len(pending) >= MOST_PENDING:
             raise Refused(f"{MOST_PENDING} proposals await the operator there already. Wait for answers.")
         task = admit(workspace, task, pack, LIEUTENANT)
-        task = store.tasks.change(task.id, pack=store.snapshot(pack.for_task(task.slug)))
         return ledger.apply(workspace, rules.start(task, store.pack(task)))
 
 

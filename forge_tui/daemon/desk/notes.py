@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from forge_tui.daemon import ledger, post
 from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon.desk.rate import MOST_OPEN_QUESTIONS, MOST_WAITING_NOTES
 from forge_tui.daemon.workspace import mailbox_of
 from forge_tui.masking import mask
 from forge_tui.pipeline.draft import Draft
@@ -15,6 +16,11 @@ from forge_tui.store.rows import Reply
 def send_note(call: Call, draft: Draft) -> Reply:
     if draft.problems:
         raise Refused(*draft.problems)
+    for role in draft.to:
+        if call.store.mail.count("box = 'new' AND role = ?", role) >= MOST_WAITING_NOTES:
+            raise Refused(
+                f"{role} has {MOST_WAITING_NOTES} messages waiting, which is the limit. Send no more."
+            )
     priority = 50 if draft.priority is None else draft.priority
     note = Mail(call.role, call.role, draft.message, to=draft.to, priority=priority, message=draft.message)
     with call.store.transaction():
@@ -58,7 +64,10 @@ def ask(call: Call) -> Reply:
             task = store.tasks.get(held.task)
             gate = replace(gate, task=task.id, stage=task.stage, commit=task.commit)
             ledger.save(store, replace(task, reason=f"{call.role} has a question for the operator"))
-        same = [old for old in store.pending_gates() if (old.role, old.text) == (call.role, question)]
+        asked = [old for old in store.pending_gates() if old.role == call.role]
+        if len(asked) >= MOST_OPEN_QUESTIONS:
+            raise Refused(f"you have {len(asked)} open questions, which is the limit. Wait for answers.")
+        same = [old for old in asked if old.text == question]
         gate = same[0] if same else ledger.open_gate(store, gate, call.role)
         text = (
             f"ASKED: {gate.id}\nEnd your turn. You will be woken, and forge-agent next will print the answer."

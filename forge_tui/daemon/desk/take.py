@@ -1,32 +1,23 @@
 """`next`: taking mail opens an assignment, and puts the worktree at the stage's input."""
 
 import time
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from forge_tui.daemon import capacity, ledger, post
 from forge_tui.daemon.desk.brief import brief
-from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon.desk.call import Call
+from forge_tui.daemon.desk.readiness import Start, make_ready, uncommitted
 from forge_tui.daemon.supervision.recipe import must_relaunch
+from forge_tui.daemon.swarmforge.copies import merge_copies
 from forge_tui.daemon.workspace import mailbox_of
 from forge_tui.pipeline import batch, rules
 from forge_tui.pipeline.letter import Assignment, Box, Holding, Mail
 from forge_tui.pipeline.pack import Receive
-from forge_tui.pipeline.task import Task
-from forge_tui.repo import merging, rescue
-from forge_tui.store.audit import DAEMON
+from forge_tui.pipeline.shared import gate_follows
+from forge_tui.pipeline.task import Phase, Task
 from forge_tui.store.rows import Reply
 
 _NO_SLOT = Reply("NO_TASK\nToo many agents are at work. End your turn; you will be woken when it is yours.")
-
-
-@dataclass(frozen=True)
-class Start:
-    """The tasks that a worktree has been made ready for."""
-
-    tasks: list[Task]
-    base: str
-    commit: str
 
 
 def take(call: Call) -> Reply:
@@ -34,9 +25,10 @@ def take(call: Call) -> Reply:
     while True:
         if held := call.store.assignment(call.role):
             return _resume(call, held)
+        merge_copies(call.workspace, call.seat)
         queue = post.offered(call.store, call.role)
         if not queue:
-            return Reply("NO_TASK")
+            return _nothing(call)
         task = call.store.tasks.get(queue[0].task) if queue[0].task else None
         if task and must_relaunch(call.workspace, call.settings, call.seat, task, at_once=True):
             call.store.seats.change(call.seat.id, called=call.seat.called or time.time())
@@ -61,27 +53,48 @@ def _resume(call: Call, held: Assignment) -> Reply:
     return Reply(brief(call, current, resumed=held.state is Holding.SUSPENDED))
 
 
+def _nothing(call: Call) -> Reply:
+    task = post.awaiting(call.store, call.role)
+    if task and (task.phase is Phase.GATED or gate_follows(task, call.store.pack(task))):
+        return Reply(err=f'WAITING_FOR_APPROVAL: "{task.name}" awaits the operator. End your turn.', code=2)
+    return Reply("NO_TASK")
+
+
 def _open(call: Call, queue: list[Mail], task: Task | None) -> Reply | None:
     """None when the queue changed while the worktree was being made ready."""
     store = call.store
     as_batch = _receives_batches(call, task)
     chosen = _companions(call, queue, task) if as_batch else queue[:1]
-    start = task and _make_ready(call, [store.tasks.get(mail.task) for mail in chosen if mail.task])
+    start = make_ready(call, [store.tasks.get(mail.task) for mail in chosen if mail.task]) if task else None
     if start:
         chosen = [mail for mail in chosen if mail.task in {each.id for each in start.tasks}]
     with store.transaction():
         if any(store.mail.get(mail.id).box is not Box.NEW for mail in chosen):
             return None
-        held = Assignment(call.role, tuple(mail.id for mail in chosen), batch=as_batch, opened=time.time())
-        held = store.assignments.add(replace(held, task=task.id if task else None))
-        for mail in chosen:
-            post.refile(store, mail.id, Box.IN_PROCESS, held.id if as_batch else None)
-        if start:
-            _begin(call, held, start)
-        else:
-            store.audit.record("taken", call.role, f"a note from {chosen[0].sender}", role=call.role)
-        mailbox_of(call.seat).name_assignment(held.id)
+        held = _assign(call, chosen, start, as_batch)
     return call.keep(Reply(brief(call, held)))
+
+
+def open_in_place(call: Call, task: Task, base: str) -> None:
+    """Assign a queued task whose work, from `base` on, is in the worktree already."""
+    mail = call.store.mail.find("task = ? AND +box = 'new'", task.id)
+    _assign(call, mail, Start([task], base, base, spared=uncommitted(call)), False)
+
+
+def _assign(call: Call, chosen: list[Mail], start: Start | None, as_batch: bool) -> Assignment:
+    store = call.store
+    held = Assignment(call.role, tuple(mail.id for mail in chosen), batch=as_batch, opened=time.time())
+    if start:
+        held = replace(held, task=start.tasks[0].id, attached=start.remarks, spared=start.spared)
+    held = store.assignments.add(held)
+    for mail in chosen:
+        post.refile(store, mail.id, Box.IN_PROCESS, held.id if as_batch else None)
+    if start:
+        _begin(call, held, start)
+    else:
+        store.audit.record("taken", call.role, f"a note from {chosen[0].sender}", role=call.role)
+    mailbox_of(call.seat).name_assignment(held.id)
+    return held
 
 
 def _receives_batches(call: Call, task: Task | None) -> bool:
@@ -99,30 +112,6 @@ def _companions(call: Call, queue: list[Mail], task: Task | None) -> list[Mail]:
     if first.rework or not store.pack(task).batches:
         return [first]
     return [mail for mail in level if mail.task and batch.together(task, store.tasks.get(mail.task))]
-
-
-def _make_ready(call: Call, tasks: list[Task]) -> Start:
-    leader, git = tasks[0], call.git
-    tip = git.tip(leader.target)
-    base = leader.base or tip
-    if base is None:
-        raise Refused(f"the task's target branch {leader.target} does not exist. Ask the operator.", code=1)
-    if saved := rescue.reset(git, call.role, call.seat.branch, leader.commit or base):
-        call.store.audit.record("rescued", DAEMON, f"earlier work is at {saved}", role=call.role, ref=saved)
-    taken = [leader]
-    for task in tasks[1:]:
-        if merging.merge(git, task.commit or base, f"Merge {task.name} into a batch"):
-            # It stays in the queue and goes on its own.
-            git.run("merge", "--abort")
-        else:
-            taken.append(task)
-    commit = git.run("rev-parse", "HEAD")
-    if len(taken) > 1 and tip:
-        base = git.merge_base(tip, commit) or base
-    if leader.merge_in:
-        merging.merge(git, leader.merge_in, f"Merge {leader.target}")
-    call.workspace.worktrees.furnish(Path(call.seat.worktree))
-    return Start(taken, base, commit)
 
 
 def _begin(call: Call, held: Assignment, start: Start) -> None:

@@ -1,0 +1,1 @@
+"""The shared flow, and what else a SwarmForge project needs."""
