@@ -11,8 +11,17 @@ settings.load_profile("seeded")
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 
 
+@pytest.fixture(scope="session")
+def stand_ins(tmp_path_factory):
+    """A `caffeinate` that does nothing, so that no test takes the machine's real sleep inhibitor."""
+    folder = tmp_path_factory.mktemp("stand-ins")
+    (folder / "caffeinate").write_text("#!/bin/sh\nexec cat\n")
+    (folder / "caffeinate").chmod(0o755)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path_factory, monkeypatch, stand_ins):
     """A throw-away home with a git identity, so that no test reads or writes the user's own."""
     folder = tmp_path_factory.mktemp("home")
     (folder / ".gitconfig").write_text("[user]\nname = Operator\nemail = operator@example.com\n")
@@ -22,7 +31,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    path = (stand_ins, Path(sys.executable).parent, os.environ["PATH"])
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, path)))
     return folder
 
 

@@ -223,13 +223,13 @@ class Swarm:
     def task(self, name):
         return self.store.tasks.last("name = ?", name)
 
-    def until(self, name, state, stage=None):
+    def until(self, name, state, stage=None, timeout=45):
         def reached():
             task = self.task(name)
             here = stage in (None, self.store.pack(task).stages[task.stage].name)
             return task.state == state and here and task
 
-        return wait_for(reached, lambda: f"{name} to be {state} at {stage}\n{self.story()}")
+        return wait_for(reached, lambda: f"{name} to be {state} at {stage}\n{self.story()}", timeout)
 
     def gate(self, kind):
         """Wait for a pending gate of this kind."""

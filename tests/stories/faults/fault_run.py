@@ -1,0 +1,196 @@
+"""Tasks flow while the daemon is killed again and again, and other things go wrong.
+
+The full run: python -m tests.stories.faults.fault_run
+"""
+
+import itertools
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from forge_tui.commands import gates, tasks
+from forge_tui.tmux import sockets
+from tests.support.swarm import CODER, MERGE, PLAN, Swarm, stage
+
+POINTS = (
+    "mail.mailbox:Mailbox.file",
+    "mail.mailbox:Mailbox.reply",
+    "mail.mailbox:Mailbox.name_assignment",
+    "daemon.effects:Effects._move_branch",
+    "store.database:Database._ring",
+    "store.audit:Audit.record",
+    "repo.rescue:reset",
+    "repo.merging:fast_forward",
+    "tmux.client:Client.paste",
+    "tmux.client:Client.keys",
+    "tmux.server:Server.launch",
+    "process:run",
+    "daemon.ledger:apply",
+    "daemon.announcer:Announcer._announce",
+)
+ROLES = ("coder", "cleaner", "qa")
+STAGES = (
+    CODER + PLAN + stage("role", "cleaner", self_audit=True) + stage("role", "qa", checks=["whole"]) + MERGE
+)
+CONFIG = """
+[checks.whole]
+run = "! grep -L '^cleaner$' work/* | grep ."
+[supervision]
+wake_retry = 0.5
+wake_tries = 1000
+remind_after = 1
+restart_delay = 0.1
+max_restarts = 1000
+"""
+# It does each task's work once however often it is interrupted, as an agent that reads its worktree would.
+AGENT = """\
+while mail=$(forge-agent next); do
+  case "$mail" in
+    *TASK_NAME:*)
+      file=work/$(echo "$mail" | sed -n 's/^Short name for files: //p')
+      mkdir -p work; grep -qsx "$SWARMFORGE_ROLE" "$file" || echo "$SWARMFORGE_ROLE" >> "$file"
+      rm -f "$(git rev-parse --git-dir)/index.lock"
+      git add -A; git commit -qm "Work on $file"
+      forge-agent handoff | grep -q AUDIT_REQUIRED && forge-agent handoff ;;
+    *) break ;;
+  esac
+done
+"""
+
+
+class FaultRun:
+    def __init__(self, swarm, seed):
+        self.swarm, self.random = swarm, random.Random(seed)
+        self.kills, self.mishaps = Counter(), Counter()
+        self.names = []
+        swarm.configure(STAGES, CONFIG, top="fresh_context = false").script("all", AGENT)
+
+    def run(self, task_count, kill_count, patience):
+        """Keep tasks flowing until there have been enough of both, then let a healthy daemon finish."""
+        deadline = time.monotonic() + patience
+        plan = list(itertools.product(POINTS, ("before", "after")))
+        self.random.shuffle(plan)
+        points = itertools.cycle(plan)
+        mishaps = itertools.cycle((self.kill_tmux, self.stale_lock, self.half_a_merge, self.delete_mailbox))
+        while self.kills.total() < kill_count:
+            point, moment = next(points)
+            if "Server.launch" in point:
+                self.kill_tmux()
+            if self.kills.total() % 3 == 2:
+                next(mishaps)()
+            share = task_count * (self.kills.total() + 1) / kill_count
+            self._live_once(point, moment, share, deadline)
+        self.swarm.start()
+        while len(self.names) < task_count or self.swarm.store.live_tasks():
+            self._operate(task_count, deadline)
+
+    def _live_once(self, point, moment, share, deadline):
+        script = Path(__file__).with_name("doomed_daemon.py")
+        argv = [sys.executable, script, self.swarm.root, point, moment, str(self.random.randint(1, 3))]
+        daemon = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        try:
+            while daemon.poll() is None:
+                self._operate(float("inf"), deadline)
+        finally:
+            daemon.kill()
+        assert daemon.wait() == -signal.SIGKILL
+        self.kills[point] += 1
+        if len(self.names) < share:
+            self.swarm.start()
+            while len(self.names) < share:
+                self._operate(share, deadline)
+            self.swarm.end_daemon(signal.SIGKILL)
+            self.kills["any moment"] += 1
+
+    def _operate(self, most, deadline):
+        swarm = self.swarm
+        assert time.monotonic() < deadline, f"stalled\n{swarm.cli('status')}\n{swarm.story()}"
+        if len(self.names) < most and len(swarm.store.live_tasks()) < 4:
+            self.names.append(tasks.add(swarm.workspace, f"t{len(self.names)}", "Work.").name)
+        for gate in swarm.store.pending_gates():
+            assert gate.kind == "plan", gate
+            gates.approve(swarm.workspace, gate.id)
+        time.sleep(0.03)
+
+    def kill_tmux(self):
+        if pid := sockets.listener(self.swarm.workspace.server.socket):
+            os.kill(pid, signal.SIGKILL)
+            self.mishaps["killed tmux server"] += 1
+
+    def _resting_role(self):
+        """The git directory of a role that holds nothing, so that the daemon is the one to meet the mess."""
+        folders = [
+            self.swarm.root / ".git/worktrees" / role
+            for role in ROLES
+            if not self.swarm.store.assignment(role)
+        ]
+        return next((folder for folder in folders if folder.is_dir()), None)
+
+    def stale_lock(self):
+        if folder := self._resting_role():
+            (folder / "index.lock").touch()
+            os.utime(folder / "index.lock", (0, 0))
+            self.mishaps["stale index.lock"] += 1
+
+    def half_a_merge(self):
+        if folder := self._resting_role():
+            (folder / "MERGE_HEAD").write_text(self.swarm.git("rev-parse", "main") + "\n")
+            self.mishaps["worktree mid-merge"] += 1
+
+    def delete_mailbox(self):
+        shutil.rmtree(
+            self.swarm.root / ".worktrees" / self.random.choice(ROLES) / ".swarmforge", ignore_errors=True
+        )
+        self.mishaps["deleted mailbox"] += 1
+
+    def verify(self):
+        """Nothing lost, nothing delivered twice, no gate skipped, and the chain whole."""
+        swarm, ways = self.swarm, {name: [] for name in self.names}
+        for event in swarm.store.audit.after(0, limit=-1):
+            if event.kind in ("delivered", "handoff", "gate_approved", "merged", "task_done"):
+                ways[event.task].append((event.kind, event.role if event.kind == "delivered" else None))
+        turn = {role: [("delivered", role), ("handoff", None)] for role in ROLES}
+        way = [
+            *turn["coder"],
+            ("gate_approved", None),
+            *turn["cleaner"],
+            *turn["qa"],
+            ("merged", None),
+            ("task_done", None),
+        ]
+        for name in self.names:
+            assert ways[name] == way, (name, ways[name])
+            assert (swarm.root / "work" / name).read_text().split() == list(ROLES), name
+        assert swarm.git("status", "--porcelain") == ""
+        assert swarm.store.audit.first_break() is None
+        return len(swarm.events("handoff"))
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, ".gitconfig").write_text("[user]\nname = Operator\nemail = operator@example.com\n")
+        os.environ["HOME"] = folder
+        swarm, began = Swarm(Path(folder)), time.monotonic()
+        try:
+            faults = FaultRun(swarm, seed=1)
+            faults.run(task_count=334, kill_count=200, patience=3600)
+            handoffs = faults.verify()
+        finally:
+            swarm.close()
+    print(
+        f"{len(faults.names)} tasks, {handoffs} handoffs, {faults.kills.total()} kills,",
+        f"{time.monotonic() - began:.0f} s",
+    )
+    for what, number in (*faults.kills.items(), *faults.mishaps.items()):
+        print(f"{number:5} {what}")
+
+
+if __name__ == "__main__":
+    main()
