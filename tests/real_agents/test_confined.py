@@ -35,6 +35,7 @@ def test_a_confined_cli_finishes_a_task_and_is_still_read_and_resumed(cli, model
         agent = next(child for child in psutil.Process(pid).children(True) if child.name() != "bwrap")
         inside = Path(f"/proc/{agent.pid}/root{home}")
         assert [(inside / name).exists() for name in (f".{cli}", ".ssh")] == [True, False]
+        assert any("forge_tui.memory.mcp_server" in child.cmdline() for child in agent.children(True))
         if cli == "claude":
             assert read_vitals(load_backends({})[cli], pid, {"HOME": str(home)}).status == "idle"
         wait_for(lambda: json.loads(forge(root, "cost", "--json"))["total"]["tokens"], "its tokens")

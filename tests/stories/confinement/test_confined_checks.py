@@ -29,6 +29,7 @@ def test_a_report_is_not_read_through_a_symlink(swarm, tmp_path, mode):
     assert (result["status"], "symlink" in result["summary"]) == ("error", True)
 
 
+@pytest.mark.slow
 def test_a_mutant_is_not_planted_through_a_symlink(swarm, tmp_path):
     repos.write(tmp_path, {"elsewhere.py": CODE})
     before = (tmp_path / "elsewhere.py").stat().st_mtime_ns

@@ -4,10 +4,12 @@ import os
 import shlex
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
+from forge_tui.process import unwrapped
 from forge_tui.tmux.client import Client
 from tests.support import repos
 from tests.support.swarm import CLEANER, CODER, MERGE, PLAN, WORKER, stage
@@ -92,11 +94,16 @@ def test_a_confined_role_takes_a_task_through_set_up_and_checks_to_main(swarm):
         "[checks.tests]\nrun = 'git log -1 && git status && test -f ~/set-up && grep coder tea.txt'",
         top=top(swarm) + "\nsetup = 'touch ~/set-up'",
     )
-    swarm.script("coder", "test -f ~/set-up || exit\n" + WORKER).start().add("tea")
+    swarm.script("coder", "test -f ~/set-up || exit\n" + WORKER).start()
+    seen = Path(f"/proc/{unwrapped(psutil.Process(swarm.role('coder').until('idle').pid)).pid}/root")
+    swarm.git("config", "shop.sign", "later")
+    wait_for(lambda: holds(Path(f"{seen}{swarm.workspace.state}/sandbox/git/config"), "later"), "a refresh")
+    swarm.add("tea")
     swarm.until("tea", "done")
     assert "By coder." in swarm.git("log", "-1", "--format=%B")
 
 
+@pytest.mark.slow
 def test_a_confined_role_gets_its_signals_outlives_the_daemon_and_ends_whole(swarm):
     heard = swarm.scripts / "heard"
     listen = f"trap 'echo resized >> {heard}' WINCH; touch {heard}; while :; do sleep 0.05; done"
