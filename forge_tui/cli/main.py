@@ -25,6 +25,7 @@ GROUPS = {
     "status": ("status", "Show roles, tasks and what needs you."),
     "task": ("tasks", "Add, show and steer tasks."),
     "gate": ("gates", "Show and answer gates."),
+    "alert": ("alerts", "Show and dismiss what needs you besides gates."),
     "role": ("roles", "Show, message, interrupt, restart and kill roles."),
     "mail": ("mail", "Show the queues; retry or drop failed mail."),
     "log": ("log", "Show, follow or verify the audit log."),

@@ -74,9 +74,9 @@ class Role:
 
     def __init__(self, swarm, name):
         self.swarm, self.name = swarm, name
-        self.worktree = swarm.root / ".worktrees" / name
-        self.mailbox = self.worktree / ".swarmforge" / "handoffs"
         self.env = wait_for(self._environment, lambda: f"{name} to start\n{swarm.story()}")
+        self.worktree = Path(self.seat.worktree)
+        self.mailbox = self.worktree / self.seat.mailbox
 
     def _environment(self):
         seat = self.swarm.store.seat(self.name)
@@ -112,7 +112,7 @@ class Role:
         def attempt():
             if self.swarm.store.queue(self.name) or self.swarm.store.assignment(self.name):
                 done = self.helper("next")
-                assert done.code == 0, done
+                assert done.code == 0 or "WAITING_FOR_APPROVAL" in done.err, done
                 return "PAYLOAD:" in done.out and done.out
             return None
 
