@@ -3,12 +3,12 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q
 
-.PHONY: demo test lint test-slow test-agents test-hosts bench screenshots tmux
+.PHONY: demo test lint test-slow test-agents test-hosts faults bench screenshots tmux ready
 
 demo: .venv/product tmux
 	$(BIN)/forge-tui demo $(if $(shell test -t 0 && echo terminal),,--headless)
 
-test: .venv/tools tmux
+test: ready
 	$(PYTEST) -n auto --dist worksteal
 
 lint: .venv/tools
@@ -17,24 +17,31 @@ lint: .venv/tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-slow: .venv/tools tmux
+test-slow: ready
 	.ci/install-go
 	.ci/install-typescript
 	$(PYTEST) -n auto --dist worksteal -m 'slow and not real_agents and not real_hosts'
 
-test-agents: .venv/tools tmux
+test-agents: ready
 	.ci/install-agents
 	$(PYTEST) -m real_agents
 
-test-hosts: .venv/tools tmux
+test-hosts: ready
 	.ci/install-hosts
 	$(PYTEST) -m real_hosts
 
-bench: .venv/tools tmux
+bench: ready
 	$(BIN)/python -m tests.bench
 
-screenshots: .venv/tools tmux
+faults: ready
+	$(BIN)/python -m tests.stories.faults.fault_run
+
+screenshots: ready
 	$(BIN)/python -m tests.cockpit.screenshots
+
+# Tests start hundreds of interpreters. Under PYTHONDONTWRITEBYTECODE each would compile the package again.
+ready: .venv/tools tmux
+	@$(BIN)/python -m compileall -q forge_tui
 
 tmux:
 	@.ci/install-package tmux

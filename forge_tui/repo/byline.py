@@ -12,6 +12,7 @@ from pathlib import Path
 from forge_tui.files import write_atomically
 from forge_tui.repo.git import Git
 
+_NO_PUSH = 'echo "Only the daemon pushes. Hand off instead." >&2\nexit 1\n'
 _STAMPING = ("prepare-commit-msg", "commit-msg")
 _COMMON = (
     *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", *_STAMPING),
@@ -34,7 +35,7 @@ def install(
         chain = '[ ! -x "$hook" ] || "$hook" "$@" || exit\n'
         mark = f'{stamp} "$1"\n' if name in _STAMPING else ""
         script += mark + chain if name == "commit-msg" else chain + mark
-        write_atomically(hooks / name, script, 0o755)
+        write_atomically(hooks / name, script + (_NO_PUSH if name == "pre-push" else ""), 0o755)
     quoted = str(hooks).replace("\\", "\\\\").replace('"', '\\"')
     write_atomically(folder / "gitconfig", f'[core]\n\thooksPath = "{quoted}"\n')
     index = int(inherited.get("GIT_CONFIG_COUNT") or 0)

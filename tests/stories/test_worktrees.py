@@ -60,6 +60,8 @@ def test_commits_are_stamped_and_the_users_hooks_still_run(swarm, tmp_path, hook
     assert coder.run("git", "log", "-1", "--format=%an: %B").out.strip() == "Operator: Anyway\n\nBy coder."
 
     other = repos.new_repo(tmp_path / "other")
+    assert "Only the daemon pushes" in coder.run("git", "push", other, "HEAD:refs/heads/mine").err
+    assert repos.git(other, "branch", "--list", "mine") == ""
     coder.run("git", "-C", other, "commit", "--allow-empty", "-m", "Elsewhere")
     assert repos.git(other, "log", "-1", "--format=%B") == "Elsewhere"
     assert (swarm.root / ".git/config").read_text() == config
