@@ -92,17 +92,22 @@ class Keyed(_Node):
             try:
                 value = await asyncio.to_thread(command)
             except (ForgeError, OSError, sqlite3.Error) as error:
-                if failed and self.is_attached:
+                if failed and is_shown(self):
                     failed(str(error))
                 else:
                     app.notify(str(error), severity="error", timeout=12)
             else:
-                if done and self.is_attached:
+                if done and is_shown(self):
                     done(value)
 
         app = self.app
         work: Callable[[], Any] = run
         app.run_worker(work, group=f"{id(self)} {latest}", exclusive=latest is not None)
+
+
+def is_shown(widget: Widget) -> bool:
+    """A widget that is being removed stays attached for a moment after its children have gone."""
+    return widget.is_attached and not widget._pruning
 
 
 async def _catch_up(box: Widget | None) -> None:

@@ -1,7 +1,7 @@
 """What the daemon accepts from a role, and what it says when it does not."""
 
 import json
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.swarm import CLEANER, CODER, MERGE, PLAN, stage
 from tests.support.waiting import wait_for
@@ -75,14 +75,15 @@ def test_a_request_made_with_no_daemon_waits_and_its_retry_is_not_the_second_aud
     coder.commit({"tea.txt": "hot"})
     swarm.end_daemon()
 
-    first = coder.helper("handoff")
-    assert (first.code, "stays in the outbox" in first.err) == (1, True)
-    retry = subprocess.Popen(
-        ["forge-agent", "handoff"], cwd=coder.worktree, env=coder.env, stdout=subprocess.PIPE
-    )
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(coder.helper, "handoff")
+        requests = wait_for(lambda: list(coder.mailbox.glob("outbox/*.request")))
+        calls = [coder.helper("handoff"), first.result()]
+    assert [(done.code, "stays in the outbox" in done.err) for done in calls] == [(1, True)] * 2
+    assert list(coder.mailbox.glob("outbox/*.request")) == requests
     swarm.start()
 
-    assert b"AUDIT_REQUIRED" in retry.communicate(timeout=60)[0]
+    assert "AUDIT_REQUIRED" in coder.helper("handoff").out
     assert (len(swarm.events("self_audit")), swarm.events("handoff")) == (1, [])
 
 
