@@ -1,0 +1,89 @@
+"""The manual against the product: its links, its commands and the audit log's kinds."""
+
+import ast
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+from forge_tui.cli.main import GROUPS
+from forge_tui.cli.registry import COMMANDS
+from forge_tui.pipeline.result import Status
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+UNWRITTEN = {"performance.md", "reliability.md"}
+"""Pages that may be linked to before they exist."""
+CLI = (ROOT / "docs" / "cli.md").read_text()
+KINDS = {
+    kind
+    for row in CLI.partition("### Kinds")[2].splitlines()
+    if row.startswith("| `")
+    for kind in re.findall(r"`(\w+)`", row.split("|")[1])
+}
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def resolves(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    if not target.exists():
+        return target.name in UNWRITTEN
+    return not anchor or anchor in anchors(target)
+
+
+def sources():
+    return [path.read_text() for path in (ROOT / "forge_tui").rglob("*.py")]
+
+
+def literals(node):
+    if isinstance(node, ast.IfExp):
+        return literals(node.body) | literals(node.orelse)
+    return {node.value} if isinstance(node, ast.Constant) else set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_relative_link_leads_to_a_file_and_its_heading(page):
+    links = [link for link in re.findall(r"\]\(([^)\s]+)\)", prose(page)) if "://" not in link]
+    assert [link for link in links if not resolves(page, link)] == []
+
+
+def test_the_readme_links_to_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
+
+
+def test_every_command_is_named():
+    for module, _ in GROUPS.values():
+        importlib.import_module(f"forge_tui.cli.{module}")
+    names = [" ".join(words) for words in COMMANDS]
+    assert "task add" in names
+    assert [name for name in names if not re.search(f"`{name}[ `]", CLI)] == []
+
+
+def test_every_literal_audit_kind_is_listed():
+    recorded = {
+        kind
+        for text in sources()
+        if "audit.record(" in text
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("audit.record")
+        for kind in literals(node.args[0])
+    }
+    assert "handoff" in recorded
+    assert recorded - KINDS == set()
+
+
+def test_every_listed_audit_kind_is_in_the_source():
+    composed = {f"check_{status}" for status in Status} | {"gate_approved", "gate_rejected"}
+    text = "".join(sources())
+    assert composed <= KINDS
+    assert {kind for kind in KINDS - composed if f'"{kind}"' not in text} == set()
