@@ -105,7 +105,7 @@ class Keyed(_Node):
         app.run_worker(work, group=f"{id(self)} {latest}", exclusive=latest is not None)
 
 
-def is_shown(widget: Widget) -> bool:
+def is_shown(widget: DOMNode) -> bool:
     """A widget that is being removed stays attached for a moment after its children have gone."""
     return widget.is_attached and not widget._pruning
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-BUNDLED = "from forge_tui.cockpit import themes; import forge_tui; print(forge_tui.__file__, *themes.load().by_name)"
+BUNDLED = "from forge_tui.cockpit import themes; print(themes.__file__, *themes.load().by_name)"
 
 
 @pytest.mark.slow
