@@ -118,8 +118,12 @@ class Screened(Protocol):
         """Raise `NotApplicable` when it is not configured or nothing in its scope changed."""
 
 
+class NotConfigured(NotApplicable):
+    """The check lacks a setting that it cannot run without."""
+
+
 def not_configured(name: str, keys: str) -> NotApplicable:
-    return NotApplicable(f"not configured: set {keys} in [checks.{name}]")
+    return NotConfigured(f"not configured: set {keys} in [checks.{name}]")
 
 
 def read_timeout(table: Table) -> float:

@@ -8,13 +8,17 @@ from enum import StrEnum
 from pathlib import Path
 
 from forge_tui.agents.launch import billing_warnings
-from forge_tui.checks.catalog import BUILT_IN
+from forge_tui.checks.catalog import build
+from forge_tui.checks.changes import Changes
+from forge_tui.checks.context import NotApplicable, NotConfigured, Screened
 from forge_tui.config.prompts import WORD_LIMIT
+from forge_tui.config.table import Table
 from forge_tui.daemon import confinement, lock, trust
-from forge_tui.daemon.settings import Settings, load_settings
+from forge_tui.daemon.settings import Settings, check_settings, load_settings
 from forge_tui.daemon.supervision.meter import prices_of
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
+from forge_tui.pipeline.pack import Pack
 from forge_tui.pipeline.permissions import Permissions
 from forge_tui.repo.git import Git
 from forge_tui.repo.location import require_commits
@@ -92,11 +96,22 @@ def _config(workspace: Workspace, settings: Settings) -> Iterator[Diagnosis]:
     missing = trust.untrusted(workspace, trust.all_commands(workspace, settings))
     problem = f"{count(len(missing), 'command')} not trusted yet. Run `forge-tui trust`." if missing else None
     yield _verdict("trust", problem, "every command is trusted", Level.WARNING)
-    if unset := [name for name in pack.all_checks if name not in pack.checks and name not in BUILT_IN]:
+    if unset := [name for name in pack.all_checks if not _is_configured(workspace, pack, name)]:
         yield Diagnosis("checks", Level.WARNING, f"not configured, so skipped: {', '.join(unset)}")
     for stage in pack.stages:
         if (words := len(stage.prompt.split())) > WORD_LIMIT:
             yield Diagnosis("prompt", Level.WARNING, f"{stage.name} reads {words} words at every launch")
+
+
+def _is_configured(workspace: Workspace, pack: Pack, name: str) -> bool:
+    tables = check_settings(pack)
+    check = build(name, tables.get(name) or Table({}, path=("checks", name)))
+    try:
+        if isinstance(check, Screened):
+            check.screen(tables, Changes(workspace.git, None, "HEAD"))
+    except NotApplicable as reason:
+        return not isinstance(reason, NotConfigured)
+    return True
 
 
 def _agents(settings: Settings) -> Iterator[Diagnosis]:

@@ -39,15 +39,27 @@ def fast_forward(worktrees: Worktrees, branch: str, commit: str) -> str | None:
         # Unlike update-ref, fetch refuses to move backwards, or under a rebase in progress.
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         done = worktrees.git.call("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
+    elif edits := _edits_in_the_way(Git(holder), commit):
+        return _about_edits(edits, holder)
     else:
         options = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures")
         done = Git(holder).call("merge", *options, commit)
     return _obstacle(done.stderr.decode(errors="replace"), holder) if done.returncode else None
 
 
+def _edits_in_the_way(git: Git, commit: str) -> list[str]:
+    """Found without git's index lock: a task may wait for hours, and its tries must not trip the operator."""
+    edited = set(git.dirty())
+    return [path for path in git.changed("HEAD", commit) if path in edited and (git.path / path).exists()]
+
+
+def _about_edits(files: list[str], checkout: Path) -> str:
+    names = one_line(", ".join(files), 200)
+    return f"your uncommitted edits in {checkout.name} are in the way: {names}. Commit or move them"
+
+
 def _obstacle(said: str, checkout: Path | None) -> str:
     files = [line.strip() for line in said.splitlines() if line.startswith("\t")]
     if files and checkout:
-        names = one_line(", ".join(files), 200)
-        return f"your uncommitted edits in {checkout.name} are in the way: {names}. Commit or move them"
+        return _about_edits(files, checkout)
     return one_line(said, 300)

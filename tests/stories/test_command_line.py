@@ -119,6 +119,13 @@ def test_a_folder_that_is_not_ready_says_what_to_do(tmp_path, swarm, monkeypatch
     assert "install tmux" in run.err
 
 
+def test_doctor_names_every_check_of_the_pack_that_would_be_skipped(swarm):
+    found = swarm.configure(pack="two-pack", config="[checks.tests]\nrun = 'true'").json("doctor")["checks"]
+    assert [it["detail"] for it in found if it["name"] == "checks"] == [
+        "not configured, so skipped: crap, mutation"
+    ]
+
+
 def test_config_as_windows_saves_it_reads_the_same(swarm):
     clean = swarm.configure(CODER + MERGE).cli("role", "prompt", "coder"), swarm.json("status")
     for name in ("forge.toml", "pack/pack.toml", "pack/roles/coder.md"):
