@@ -1,5 +1,6 @@
 """The `forge-tui` program: the command line, with the cockpit behind its bare form."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,8 @@ def _open_cockpit(workspace: "Workspace | Path", *, demo: bool = False) -> int:
 
 
 def main() -> None:
+    # Start-up makes much that lives for ever and little garbage, so collecting every 700 objects is waste.
+    gc.set_threshold(50_000)
     sys.exit(run(sys.argv[1:], _open_cockpit))
 
 

@@ -15,6 +15,9 @@ from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.text import one_line
 
+_THEMES_AFTER = 1.0
+"""Seconds before the themes are watched, which would hold up the first frame."""
+
 
 class Threshold(Enum):
     """What the operator must get through before anything starts."""
@@ -47,7 +50,6 @@ class Cockpit(BaseApp):
     def on_mount(self) -> None:
         self.set_keymap(self.keymap)
         self._report(self.themes)
-        self.run_worker(self._watch_themes(), group="watch")
         if self._threshold:
             from forge_tui.cockpit.first_run import SetupScreen, TrustScreen
 
@@ -55,6 +57,7 @@ class Cockpit(BaseApp):
             self.push_screen(screen(self.workspace), self._enter)
         else:
             self._enter(True)
+        self.set_timer(_THEMES_AFTER, lambda: self.run_worker(self._watch_themes(), group="watch"))
 
     def watch_title(self, title: str) -> None:
         if self._driver:

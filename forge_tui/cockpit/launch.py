@@ -8,9 +8,6 @@ import threading
 from collections.abc import Callable
 from functools import cache
 
-# It fails to import once Textual has replaced sys.stdout.
-import libtmux  # noqa: F401
-
 from forge_tui.cockpit.actions.table import keymap
 from forge_tui.cockpit.app import Cockpit, Threshold
 from forge_tui.cockpit.home.absence import mark_seen
@@ -20,8 +17,8 @@ from forge_tui.commands import roles, swarm
 from forge_tui.config.project import NoConfig
 from forge_tui.config.user import load_user
 from forge_tui.daemon import lock
-from forge_tui.daemon.core import preflight
 from forge_tui.daemon.host import Host
+from forge_tui.daemon.preflight import preflight
 from forge_tui.daemon.trust import Untrusted
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
@@ -57,6 +54,7 @@ def open_cockpit(workspace: Workspace, *, demo: bool = False) -> int:
 
 
 def _threshold(workspace: Workspace) -> Threshold | None:
+    """Whatever else is wrong is raised here, before the screen is taken over."""
     try:
         preflight(workspace)
     except NoConfig:

@@ -33,11 +33,13 @@ class Announcer:
 
     def tick(self, settings: Settings) -> None:
         self._settings, self._seen = settings, self._seen or int(self._store.recall(_CURSOR) or 0)
-        while events := self._store.audit.after(self._seen):
+        while (newest := self._store.audit.length()) > self._seen:
+            events = self._store.audit.of_kinds(_KINDS, self._seen, newest)
             for event in events:
-                if event.kind in _KINDS:
-                    self._announce(event)
+                self._announce(event)
                 self._seen = event.seq
+            if not events:
+                self._seen = newest
         self._courier.deliver_due(time.time())
         if self._rings and notify.take_bells(self._store):
             print("\a", end="", flush=True)

@@ -9,43 +9,29 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from forge_tui.daemon import capacity, confinement, lock, trust
+from forge_tui.daemon import capacity, confinement, lock
 from forge_tui.daemon.actions.dispatch import dispatch
 from forge_tui.daemon.announcer import Announcer
 from forge_tui.daemon.checkouts import end_orphans
 from forge_tui.daemon.desk.intake import Desk
 from forge_tui.daemon.effects import Effects
 from forge_tui.daemon.jobs import Jobs, report
+from forge_tui.daemon.preflight import preflight
 from forge_tui.daemon.reload import Reloader
-from forge_tui.daemon.settings import Settings, load_settings
+from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.supervision.supervisor import Supervisor
 from forge_tui.daemon.swarmforge import leftovers
 from forge_tui.daemon.swarmforge.places import place_seats
 from forge_tui.daemon.watcher import Watcher
 from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
-from forge_tui.errors import ConfigError
-from forge_tui.repo.location import require_commits
 from forge_tui.store.audit import DAEMON
-from forge_tui.tmux.server import tmux_problem
+
+__all__ = ["Daemon", "preflight"]
 
 SCAN_EVERY = 1.0
 LOOK_EVERY = 0.5
 REST_EVERY = 3.0
 """With no live task, hints bring all that matters, and the scan is only a safety net."""
-
-
-def preflight(workspace: Workspace) -> Settings:
-    """Everything that can be wrong before anything starts."""
-    require_commits(workspace.git)
-    settings = load_settings(workspace.root)
-    if problem := tmux_problem():
-        raise ConfigError(problem)
-    if missing := settings.missing_programs(settings.pack):
-        raise ConfigError("\n".join(missing))
-    confinement.require(workspace, settings)
-    leftovers.refuse_if_running(workspace.root)
-    trust.require(workspace, trust.needed(workspace, settings))
-    return settings
 
 
 class Daemon:

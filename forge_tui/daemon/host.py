@@ -3,11 +3,17 @@
 import subprocess
 import sys
 import threading
+from typing import TYPE_CHECKING
 
 from forge_tui.daemon import lock
-from forge_tui.daemon.core import Daemon, preflight
+from forge_tui.daemon.preflight import preflight
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError
+
+if TYPE_CHECKING:
+    from forge_tui.daemon.core import Daemon
+
+_LONGEST_HOLD = 2.0
 
 
 class Host:
@@ -15,6 +21,8 @@ class Host:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self.go_ahead = threading.Event()
+        """Set it once the first frame is drawn, which a starting daemon would hold up."""
         self._closing = threading.Event()
         self._daemon: Daemon | None = None
         self._thread = threading.Thread(target=self._keep, name="daemon", daemon=True)
@@ -32,6 +40,7 @@ class Host:
     def close(self) -> None:
         """Blocks until the daemon has ended. A background one takes over, unless the swarm was stopped."""
         self._closing.set()
+        self.go_ahead.set()
         while self._thread.is_alive():
             if daemon := self._daemon:
                 daemon.end()
@@ -41,6 +50,7 @@ class Host:
             start_in_background(workspace)
 
     def _keep(self) -> None:
+        self.go_ahead.wait(_LONGEST_HOLD)
         while not self._closing.is_set():
             other = lock.holder(self._workspace.state)
             if other and other.mode is lock.Mode.BACKGROUND:
@@ -50,6 +60,8 @@ class Host:
             self._closing.wait(2 if self.problem else 0.3)
 
     def _serve(self) -> None:
+        from forge_tui.daemon.core import Daemon
+
         try:
             self._daemon = Daemon(self._workspace, preflight(self._workspace), lock.Mode.COCKPIT)
             self.problem = None

@@ -2,16 +2,19 @@
 
 import contextlib
 import logging
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
+
+from forge_tui.daemon import inotify
 
 log = logging.getLogger(__name__)
 
 
 class Watcher:
     def __init__(self, hint: Callable[[], None]) -> None:
-        self._hint = hint
+        self._hint, self._native = hint, sys.platform == "linux"
         self._watched: dict[Path, tuple[int, object]] = {}
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -33,16 +36,19 @@ class Watcher:
 
     def close(self) -> None:
         self._stop.set()
-        for thread in self._threads:
+        # A thread that is still inside watchfiles can crash the interpreter as it exits.
+        for thread in () if self._native else self._threads:
             thread.join(5)
 
     def _watch(self, folders: list[Path], stop: threading.Event) -> None:
-        from watchfiles import watch
-
         try:
-            for _ in watch(
-                *folders, watch_filter=None, debounce=50, step=50, stop_event=stop, recursive=False
-            ):
+            for _ in (inotify.watch if self._native else _portable_watch)(folders, stop):
                 self._hint()
         except (OSError, RuntimeError) as error:
             log.warning("cannot watch the mailboxes, so they are scanned on a timer only: %s", error)
+
+
+def _portable_watch(folders: Iterable[Path], stop: threading.Event) -> Iterable[object]:
+    from watchfiles import watch
+
+    return watch(*folders, watch_filter=None, debounce=50, step=10, stop_event=stop, recursive=False)

@@ -102,6 +102,11 @@ class Audit:
         """The newest events before `seq` (None: the newest of all), oldest first."""
         return self._select("seq < ?", seq or 2**62, only, "seq DESC", limit)[::-1]
 
+    def of_kinds(self, kinds: Sequence[str], after: int, last: int, limit: int = 1000) -> list[Event]:
+        """The oldest events of these kinds in a stretch of the log. The others there cost nothing."""
+        found = (event for kind in kinds for event in self.after(after, Filter(kind=kind), limit))
+        return sorted((event for event in found if event.seq <= last), key=lambda event: event.seq)[:limit]
+
     def _select(self, bound: str, seq: int, only: Filter, order: str, limit: int) -> list[Event]:
         where, values = only.sql()
         sql = f"SELECT {_COLUMNS}, hash FROM audit WHERE {bound} AND {where} ORDER BY {order} LIMIT ?"

@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from forge_tui.cockpit.base import KeyFooter, Page
 from forge_tui.cockpit.home.banner import Banner
+from forge_tui.cockpit.home.compositor import SparingCompositor
 from forge_tui.cockpit.home.dock import Dock
 from forge_tui.cockpit.home.header import Header
 from forge_tui.cockpit.home.needs import NeedsList
@@ -44,6 +45,7 @@ class Layout(Page[None]):
 
     def __init__(self, workspace: Workspace, hub: PaneHub, *, demo: bool) -> None:
         super().__init__(workspace)
+        self._compositor = SparingCompositor()
         self.header, self.halt, self.absence = Header(demo=demo), Banner(classes="-halt"), Banner()
         self.caution = Banner(classes="-halt")
         self.roles, self.needs, self.tasks = RoleList(workspace), NeedsList(workspace), TaskList(workspace)

@@ -1,4 +1,7 @@
-"""Every role's queues, with failed mail first."""
+"""Every role's queues, with failed mail first.
+
+`commands.mail` brings in much of the daemon, so it is imported only once this tab is used.
+"""
 
 from functools import partial
 
@@ -11,7 +14,6 @@ from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, NEEDS_YOU, WORKING, Mar
 from forge_tui.cockpit.home.cells import fit, joined, right
 from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.picture import Picture
-from forge_tui.commands import mail
 from forge_tui.pipeline.letter import Box, Mail
 
 _BOXES = {
@@ -29,6 +31,8 @@ class MailList(Panel[Mail]):
     """Mail to put the cursor on, once it is listed."""
 
     def read(self, picture: Picture) -> None:
+        from forge_tui.commands import mail
+
         self.work(lambda: mail.listing(self.workspace), self._arrived, self.fail, latest="mail")
 
     def identity(self, item: Mail) -> int:
@@ -71,6 +75,8 @@ class MailList(Panel[Mail]):
         return "This mail carries a task. Cancel the task instead." if item.task else None
 
     def action_open(self) -> None:
+        from forge_tui.commands import mail
+
         item = self.items[self.index]
         fields = {"from": item.sender, "in": f"{item.role}'s {item.box}", "to": ", ".join(item.to)}
         fields |= {
@@ -85,16 +91,22 @@ class MailList(Panel[Mail]):
         )
 
     def action_retry(self) -> None:
+        from forge_tui.commands import mail
+
         item = self.items[self.index]
         self.command(lambda: mail.retry(self.workspace, item.id), f"It is back in {item.role}'s outbox.")
 
     def action_drop(self) -> None:
+        from forge_tui.commands import mail
+
         item = self.items[self.index]
         drop = partial(self.command, lambda: mail.drop(self.workspace, item.id), f"Dropped mail {item.id}.")
         kept = "Its file stays in failed/." if item.box is Box.FAILED else f"{item.role} will never read it."
         self.app.push_screen(Confirm(f"Drop mail {item.id}?", kept, "Drop", drop))
 
     async def action_reroute(self) -> None:
+        from forge_tui.commands import mail
+
         item = self.items[self.index]
 
         def send(role: str) -> None:

@@ -1,5 +1,6 @@
 """A part of the home screen that shows the picture, has a cursor, and draws only its visible lines."""
 
+import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
@@ -142,10 +143,10 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
 
     def line_at(self, y: int) -> tuple[Content, bool]:
         """A line of the viewport, and whether the cursor is on it."""
-        width, place = self.width, y - self._top + self.scroll_offset.y
         if not (self.items and self.picture):
             notice = self._notice()
             return (notice[y] if y < len(notice) else Content()), False
+        width, place = self.width, y - self._top + self.scroll_offset.y
         if y < self._top:
             return Content.assemble(" ", self.heading(width) or "").stylize(IDLE), False
         if place >= len(self._places):
@@ -167,7 +168,10 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
     def render_line(self, y: int) -> Strip:
         content, lit = self._drawn[y] = self.line_at(y)
         style = self.get_visual_style("panel--cursor") if lit else self.visual_style
-        return Visual.to_strips(self, fit(content, self.size.width), self.size.width, 1, style, pad=True)[0]
+        width = self.size.width
+        if not content:
+            return Strip.blank(width, style.rich_style)
+        return Visual.to_strips(self, fit(content, width), width, 1, style, pad=True)[0]
 
     def on_resize(self) -> None:
         self.lay_out()
@@ -212,7 +216,11 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
 
     def _notice(self) -> list[Content]:
         if self._problem:
-            words = line(f"✗ Cannot be read: {self._problem}", FAILED)
-        else:
-            words = line(self.empty(), IDLE) if self._loaded else line("Loading…", f"italic {IDLE}")
-        return [Content.assemble(" ", part) for part in words.wrap(max(10, self.width))]
+            return _wrapped(f"✗ Cannot be read: {self._problem}", FAILED, self.width)
+        words, style = (self.empty(), IDLE) if self._loaded else ("Loading…", f"italic {IDLE}")
+        return _wrapped(words, style, self.width)
+
+
+@functools.lru_cache(maxsize=32)
+def _wrapped(words: str, style: str, width: int) -> list[Content]:
+    return [Content.assemble(" ", part) for part in line(words, style).wrap(max(10, width))]

@@ -15,7 +15,6 @@ from forge_tui.cockpit.home.role_keys import RoleKeys
 from forge_tui.cockpit.terminal import PaneHub, PaneView
 from forge_tui.commands import roles, swarm
 from forge_tui.commands.overview import GateView
-from forge_tui.daemon.desk.intake import FAILED_MAIL
 from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.notify import ALERT, take_bells
@@ -34,13 +33,12 @@ class HomeScreen(RoleKeys, Layout):
         super().__init__(workspace, hub, demo=demo)
         self.picture: Picture | None = None
         self._host, self._camera = host, Camera(workspace)
-        self._reading = self._outdated = False
+        self._reading = self._outdated = self._watching = False
         self._typing_in: str | None = None
         self._recording = threading.Lock()
 
     def on_mount(self) -> None:
         self.work(lambda: absence.summary(self.workspace.store), self._welcome)
-        self.run_worker(self._watch(), group="watch")
         self.set_interval(_TICK, self.look)
         self.set_interval(_MARK_SEEN, partial(self.work, lambda: absence.mark_seen(self.workspace.store)))
 
@@ -117,6 +115,8 @@ class HomeScreen(RoleKeys, Layout):
         await self.app.run_action("choose_theme")
 
     def on_needs_list_opened(self, event: NeedsList.Opened) -> None:
+        from forge_tui.daemon.desk.intake import FAILED_MAIL
+
         need, views = event.need, self.picture.overview.tasks if self.picture else ()
         if isinstance(need, GateView):
             doors.gate(self.app, self.workspace, need.gate.id)
@@ -157,9 +157,18 @@ class HomeScreen(RoleKeys, Layout):
 
         self.command(record)
 
+    def _watch_once_drawn(self) -> None:
+        """Neither the watcher's imports nor the daemon's start hold up the first picture."""
+        if not self._watching:
+            self._watching = True
+            self.call_after_refresh(lambda: self.run_worker(self._watch(), group="watch"))
+
     async def _watch(self) -> None:
         from watchfiles import awatch
 
+        self._host.go_ahead.set()
+        # This runs once the watch has begun, and covers what changed before.
+        self.call_later(self.look)
         try:
             async for _ in awatch(self.workspace.store.bell, watch_filter=None, debounce=150, step=50):
                 self.look()
@@ -192,11 +201,13 @@ class HomeScreen(RoleKeys, Layout):
             self.app.call_later(self.action_new_task)
         if ring:
             self.app.bell()
+        self._watch_once_drawn()
         if self._outdated:
             self.look()
 
     def _fail(self, problem: str) -> None:
         self._reading = False
+        self._watch_once_drawn()
         self.halt.say(f"✗ The project cannot be read, so this screen is out of date: {problem}")
 
     def _halt_words(self, picture: Picture) -> tuple[str, str]:

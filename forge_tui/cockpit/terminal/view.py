@@ -163,7 +163,20 @@ class PaneView(Widget, can_focus=True):
         front = self.app.screen
         if self.screen is not front and (front.styles.background.a == 1 or not self.screen.is_current):
             self._wish(visible=False)  # Until it is next drawn; a covered widget gets no event.
-        self.refresh()
+            self.refresh()
+        else:
+            self._refresh_changed_rows()
+
+    def _refresh_changed_rows(self) -> None:
+        """An echoed key costs one row, not the pane."""
+        before, self._strips = self._strips, self._draw()
+        if len(before) != len(self._strips):
+            self.refresh()
+        elif rows := [y for y, strip in enumerate(self._strips) if strip is not before[y]]:
+            self.refresh(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
+        elif self.typing:
+            # The terminal's cursor moves only with a redraw.
+            self.refresh(Region(0, 0, 1, 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._wish(visible=True, size=tuple(self.size))
