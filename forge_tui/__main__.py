@@ -23,7 +23,8 @@ def _open_cockpit(workspace: "Workspace | Path", *, demo: bool = False) -> int:
 
 def main() -> None:
     # Start-up makes much that lives for ever and little garbage, so collecting every 700 objects is waste.
-    gc.set_threshold(50_000)
+    # The older generations keep a short leash, or their garbage would pile up over a day.
+    gc.set_threshold(20_000, 2, 2)
     sys.exit(run(sys.argv[1:], _open_cockpit))
 
 

@@ -1,6 +1,7 @@
 """A table of frozen dataclasses, each with an integer `id` that is never reused."""
 
 import dataclasses
+import functools
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from forge_tui.store import codec
@@ -15,6 +16,16 @@ class Identified(Protocol):
 
 
 Record = TypeVar("Record", bound=Identified)
+
+_SMALL = 4096
+
+
+def _decode(kind: type[Any], identity: int, body: str) -> Any:
+    return codec.load(kind, body, id=identity)
+
+
+_decode_small = functools.lru_cache(maxsize=1024)(_decode)
+"""Every pass reads the same seats, tasks and queues. They are frozen, and an edit makes another key."""
 
 
 class Records(Generic[Record]):
@@ -53,7 +64,10 @@ class Records(Generic[Record]):
     def find(self, where: str = "1", *values: Any, order: str = "id", limit: int = -1) -> list[Record]:
         sql = f"SELECT id, body FROM {self._table} WHERE {where} ORDER BY {order} LIMIT ?"
         rows = self._database.execute(sql, *values, limit)
-        return [codec.load(self._kind, body, id=identity) for identity, body in rows]
+        return [
+            (_decode_small if len(body) < _SMALL else _decode)(self._kind, identity, body)
+            for identity, body in rows
+        ]
 
     def last(self, where: str = "1", *values: Any) -> Record | None:
         return next(iter(self.find(where, *values, order="id DESC", limit=1)), None)
