@@ -1,12 +1,14 @@
 """Limits on size and rate refuse a runaway role, and leave the others alone."""
 
-import json
+import threading
 
 import pytest
 
+from forge_tui.daemon.core import Daemon
 from forge_tui.daemon.desk import rate
+from forge_tui.daemon.lock import Mode
+from forge_tui.daemon.preflight import preflight
 from tests.support.swarm import CLEANER, CODER, MERGE
-from tests.support.waiting import wait_for
 
 
 def test_an_allowance_permits_a_burst_and_then_a_steady_rate():
@@ -20,20 +22,20 @@ def test_an_allowance_permits_a_burst_and_then_a_steady_rate():
 
 
 @pytest.mark.slow
-def test_a_flood_of_requests_is_refused_while_another_role_is_served(swarm):
-    swarm.configure(CODER + CLEANER + MERGE).start()
-    coder, cleaner, flood = swarm.role("coder"), swarm.role("cleaner"), rate.BURST * 5
-    swarm.end_daemon()
-    for number in range(flood):
-        request = json.dumps({"format": 1, "verb": "done", "args": {}})
-        (coder.mailbox / "outbox" / f"{number:05}.request").write_text(request)
-    swarm.start()
-    assert cleaner.helper("next").out == "NO_TASK\n"
-    wait_for(lambda: not any(coder.mailbox.glob("outbox/*.request")), timeout=200)
-    said = [
-        json.loads(path.read_text())["err"].split(":")[0] for path in coder.mailbox.glob("replies/*.reply")
-    ]
-    assert (len(said), set(said)) == (flood, {"NO_CURRENT_TASK", "RATE_LIMITED"})
+def test_requests_past_the_allowance_are_refused_while_another_role_is_served(swarm, monkeypatch):
+    monkeypatch.setattr(rate, "BURST", 3)
+    monkeypatch.setattr(rate, "PER_SECOND", 0)
+    workspace = swarm.configure(CODER + CLEANER + MERGE).workspace
+    daemon = Daemon(workspace, preflight(workspace), Mode.COCKPIT)
+    thread = threading.Thread(target=daemon.run)
+    thread.start()
+    try:
+        said = [swarm.role("coder").helper("done").err.strip().split(":")[0] for _ in range(5)]
+        assert said[:1] + said[-2:] == ["NO_CURRENT_TASK"] + ["RATE_LIMITED"] * 2
+        assert swarm.role("cleaner").helper("next").out == "NO_TASK\n"
+    finally:
+        daemon.end()
+        thread.join()
 
 
 @pytest.mark.slow

@@ -13,8 +13,6 @@ from forge_tui.pipeline.result import Status
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-UNWRITTEN = {"performance.md", "reliability.md"}
-"""Pages that may be linked to before they exist."""
 CLI = (ROOT / "docs" / "cli.md").read_text()
 KINDS = {
     kind
@@ -37,7 +35,7 @@ def resolves(page, link):
     path, _, anchor = link.partition("#")
     target = page.parent / path if path else page
     if not target.exists():
-        return target.name in UNWRITTEN
+        return False
     return not anchor or anchor in anchors(target)
 
 
