@@ -1,5 +1,7 @@
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+# Stories spend much of their time waiting, so even two cores keep four workers busy.
+JOBS ?= 4
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q
 
@@ -9,7 +11,7 @@ demo: .venv/product tmux
 	$(BIN)/forge-tui demo $(if $(shell test -t 0 && echo terminal),,--headless)
 
 test: ready
-	$(PYTEST) -n auto --dist worksteal
+	$(PYTEST) -n $(JOBS) --dist worksteal
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -6,8 +6,9 @@ import signal
 
 from forge_tui.cli.registry import Invocation, argument, command, say
 from forge_tui.commands import swarm
-from forge_tui.daemon.core import Daemon, preflight
+from forge_tui.daemon.core import Daemon
 from forge_tui.daemon.lock import STOPPED, Mode
+from forge_tui.daemon.preflight import preflight
 
 
 @command(

@@ -11,8 +11,8 @@ from forge_tui.commands import swarm
 from forge_tui.config import forge
 from forge_tui.config.forge import Project
 from forge_tui.daemon import lock
-from forge_tui.daemon.core import preflight
 from forge_tui.daemon.host import start_in_background
+from forge_tui.daemon.preflight import preflight
 from forge_tui.daemon.survey import Glance, Lookout, workspace_of
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError

@@ -16,7 +16,6 @@ from forge_tui.daemon.checkouts import end_orphans
 from forge_tui.daemon.desk.intake import Desk
 from forge_tui.daemon.effects import Effects
 from forge_tui.daemon.jobs import Jobs, report
-from forge_tui.daemon.preflight import preflight
 from forge_tui.daemon.reload import Reloader
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.supervision.supervisor import Supervisor
@@ -25,8 +24,6 @@ from forge_tui.daemon.swarmforge.places import place_seats
 from forge_tui.daemon.watcher import Watcher
 from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
 from forge_tui.store.audit import DAEMON
-
-__all__ = ["Daemon", "preflight"]
 
 SCAN_EVERY = 1.0
 LOOK_EVERY = 0.5

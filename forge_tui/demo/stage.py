@@ -12,8 +12,9 @@ from pathlib import Path
 
 from forge_tui.commands import gates, swarm, tasks
 from forge_tui.daemon import trust
-from forge_tui.daemon.core import Daemon, preflight
+from forge_tui.daemon.core import Daemon
 from forge_tui.daemon.lock import Mode
+from forge_tui.daemon.preflight import preflight
 from forge_tui.daemon.settings import load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.demo.script import PROJECT, TASK
