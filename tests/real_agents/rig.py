@@ -120,8 +120,17 @@ class Rig:
 
     def wake(self, line):
         self.wait("an empty input box", lambda verdict: verdict.ready)
-        self.client.paste(self.pane.id, line)
-        self.wait("the pasted line", lambda verdict: verdict.typed == line)
+        again = 0
+
+        def shown(verdict):
+            """A CLI that is still loading may drop a paste. The daemon wakes it again, and so does this."""
+            nonlocal again
+            if verdict.ready and time.monotonic() > again:
+                self.client.paste(self.pane.id, line)
+                again = time.monotonic() + 25
+            return verdict.typed == line
+
+        self.wait("the pasted line", shown)
         heard = len(self.model.conversations)
         due = time.monotonic() + self.backend.submit_delay
 

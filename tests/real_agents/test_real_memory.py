@@ -1,6 +1,7 @@
 """The real claude and codex use memory through MCP, and hear of a failed check in the same turn."""
 
 import json
+import re
 
 import pytest
 import tomlkit
@@ -26,13 +27,22 @@ def in_turn(steps):
     return script
 
 
+def once_connected(script):
+    """A CLI offers an MCP tool once its server has started. Until then, wait for the next wake-up."""
+    offered = re.compile(r'"name": ?"(mcp__forge__)?memory_save"')
+    return lambda conversation: script(conversation) if offered.search(conversation.text) else "Not yet."
+
+
 def grow(colour):
     return Shell(f"echo {colour} > pears.txt && git add -A && git commit -m {colour} && forge-agent handoff")
 
 
-def finish(root):
+def finish(root, model):
+    def report():
+        return f"the task\n{forge(root, 'log')}\n{str(model.conversations[-1].entries)[-3000:]}"
+
     forge(root, "task", "add", "pears", "Add pears.")
-    wait_for(lambda: "task_done" in forge(root, "log"), lambda: forge(root, "log"), timeout=150)
+    wait_for(lambda: "task_done" in forge(root, "log"), report, timeout=150)
     return [json.loads(line) for line in forge(root, "log", "--json").splitlines()]
 
 
@@ -43,8 +53,8 @@ def test_a_cli_searches_and_saves_through_mcp_with_no_dialog(cli, model, tmp_pat
     ) as root:
         forge(root, "memory", "add", "Quinces ripen in October.")
         calls = [Mcp("memory_search", {"query": "quinces"}), Mcp("memory_save", {"text": "Pears bruise."})]
-        model.script = in_turn([Shell("forge-agent next"), *calls, grow("yellow")])
-        finish(root)
+        model.script = once_connected(in_turn([Shell("forge-agent next"), *calls, grow("yellow")]))
+        finish(root, model)
     assert any("ripen in October" in conversation.text for conversation in model.conversations)
     saved = json.loads(forge(root, "memory", "search", "bruise", "--json"))
     assert [(entry["text"], entry["author"]) for entry in saved] == [("Pears bruise.", "coder")]
@@ -65,6 +75,6 @@ def test_the_stop_hook_brings_a_failed_check_back_with_no_second_wake_up(cli, mo
         tmp_path, home, model, "pack", {"coder": cli}, pack(checks=["ripe"], feedback_on_stop=True)
     ) as root:
         model.script = script
-        kinds = [event["kind"] for event in finish(root)]
+        kinds = [event["kind"] for event in finish(root, model)]
     assert (kinds.count("check_failed"), kinds.count("woken")) == (1, 1)
     assert (root / "pears.txt").read_text() == "yellow\n"
