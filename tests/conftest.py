@@ -9,6 +9,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+SLOW = (
+    *("stories/confinement/", "stories/forge/", "stories/shipping/", "stories/swarmforge/"),
+    *("stories/test_cleaning.py", "stories/test_results.py"),
+    *("cockpit/forge/", "cockpit/library/", "cockpit/pack_editor/", "cockpit/task_page/"),
+)
+"""Whole suites that run under `make test-slow`, which keeps `make test` under five minutes on two cores."""
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +49,10 @@ def swarm(tmp_path):
     it = Swarm(tmp_path)
     yield it
     it.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.relative_to(Path(__file__).parent).as_posix().startswith(SLOW):
+            item.add_marker(pytest.mark.slow)

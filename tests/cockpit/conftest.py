@@ -1,6 +1,7 @@
 import time
 
 import pytest
+from textual.widgets import Input, TextArea
 
 from tests.cockpit.support import settle, steady_cursors, text_of
 
@@ -45,3 +46,10 @@ def picture(clock, snap_compare, tmp_path_factory):
         assert snap_compare(app, terminal_size=size, run_before=run)
 
     return compare
+
+
+@pytest.fixture(autouse=True)
+def unblinking(monkeypatch):
+    """Switching the blink off later is not enough: a line drawn in its dark phase stays cached."""
+    monkeypatch.setattr(Input, "_toggle_cursor", lambda _: None)
+    monkeypatch.setattr(TextArea, "_toggle_cursor_blink_visible", lambda _: None)
