@@ -95,7 +95,7 @@ class Cockpit(BaseApp):
             self.exit()
 
     async def _watch_themes(self) -> None:
-        async for self.themes in themes.watch():
+        async for self.themes in themes.watch(self.themes):
             self.themes.apply(self)
             self._report(self.themes)
 

@@ -59,11 +59,11 @@ def load() -> Themes:
     return Themes(found, tuple(problems))
 
 
-async def watch() -> AsyncIterator[Themes]:
-    """Yield the themes whenever the user's files have changed. Cancel the task to stop."""
+async def watch(shown: Themes | None = None) -> AsyncIterator[Themes]:
+    """Yield the themes whenever the user's files differ from those `shown`. Cancel the task to stop."""
     from watchfiles import awatch
 
-    seen, folder = load(), user_folder()
+    seen, folder = shown or load(), user_folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Events are hints: the time-out covers a save before the watch began, and a linked file.
