@@ -95,7 +95,8 @@ class Cockpit(BaseApp):
             self.exit()
 
     async def _watch_themes(self) -> None:
-        async for self.themes in themes.watch(self.themes):
+        async for changed in themes.watch(self.themes):
+            self.themes = changed
             self.themes.apply(self)
             self._report(self.themes)
 
