@@ -17,6 +17,7 @@ from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.pipeline.letter import Mail
 from forge_tui.pipeline.move import send_back
 from forge_tui.pipeline.seat import RoleState, Seat
+from forge_tui.pipeline.shared import is_shared
 from forge_tui.repo import rescue
 from forge_tui.repo.git import Git
 from forge_tui.store.audit import OPERATOR
@@ -115,7 +116,7 @@ def discard(workspace: Workspace, name: str) -> str:
     held, saved = store.assignment(name), None
     task = store.tasks.get(held.task) if held and held.task else None
     # In a shared flow the checkout outlives the task, and may be the operator's own.
-    own = seat.branch.startswith("forge/roles/")
+    own = not is_shared(seat)
     if own and has_worktree(seat):
         start = (task.commit if task else None) or "HEAD"
         saved = rescue.reset(Git(Path(seat.worktree)), name, seat.branch, start)

@@ -11,10 +11,11 @@ from forge_tui.config.project import FILE, Config, SandboxMode
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.pipeline import shared
 from forge_tui.pipeline.pack import Flow, Pack
 from forge_tui.pipeline.seat import Seat
 from forge_tui.process import Command
-from forge_tui.repo.guard import ROLE_BRANCHES, Guard, guard_of
+from forge_tui.repo.guard import Guard, guard_of
 from forge_tui.sandbox import bubblewrap
 from forge_tui.sandbox.logins import Login
 from forge_tui.sandbox.project import Project, Sandbox, repository_of
@@ -81,7 +82,7 @@ def role_command(
     workspace: Workspace, config: Config, seat: Seat, backend: Backend, command: Command
 ) -> Command:
     """A role's command as it is to be launched. The daemon's git calls in its worktree follow suit."""
-    if not _confines(workspace, config, not seat.branch.startswith(ROLE_BRANCHES)):
+    if not _confines(workspace, config, shared.is_shared(seat)):
         if (known := guard_of(command.cwd)) and known.wrapper:
             replace(known, wrapper=()).save()
         return command
