@@ -92,4 +92,5 @@ def test_the_headless_demo_lands_after_one_real_failure():
     assert [event["text"] for event in events if event["kind"] == "check_failed"] == ["tests: tests 3/4"]
     roles = [event["actor"] for event in events if event["kind"] == "handoff"]
     assert roles == ["specifier", "coder", "coder", "refactorer", "architect"]
-    assert events[-1]["kind"] == "task_done"
+    way = [event["kind"] for event in events if event["kind"] in ("handoff", "task_done")]
+    assert way == [*["handoff"] * 5, "task_done"]
