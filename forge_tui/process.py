@@ -137,10 +137,20 @@ def end_tree(pid: int | None, mark: str | None, grace: float = 2.0) -> None:
             time.sleep(0.01)
 
 
+def children(process: "psutil.Process") -> "list[psutil.Process]":
+    """Linux lists them. psutil would read every process of the machine to find them."""
+    tasks = Path(f"/proc/{process.pid}/task")
+    try:
+        pids = [int(pid) for task in tasks.iterdir() for pid in (task / "children").read_bytes().split()]
+    except OSError:
+        return process.children()
+    return [child for child in map(_process, pids) if child]
+
+
 def unwrapped(process: "psutil.Process") -> "psutil.Process":
     """The command that a sandbox runs, or the process itself."""
-    while process.name() == SANDBOX and (children := process.children()):
-        process = min(children, key=lambda child: (child.create_time(), child.pid))
+    while process.name() == SANDBOX and (below := children(process)):
+        process = min(below, key=lambda child: (child.create_time(), child.pid))
     return process
 
 

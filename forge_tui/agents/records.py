@@ -12,6 +12,8 @@ from forge_tui.agents.definition import Definition
 from forge_tui.agents.template import fill
 
 COUNTS = ("input", "cache_write", "cache_write_1h", "cache_read", "output")
+KEPT_IN = "FORGE_RECORDS"
+"""The variable that names where a confined CLI's folder lies outside its sandbox."""
 _FIELDS = ("id", "time", "model", *COUNTS)
 _SESSION = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _VARIABLE = re.compile(r"\$(\w+)")
@@ -39,7 +41,7 @@ class Records:
 
     def find(self, pattern: str, env: Mapping[str, str], worktree: Path, **values: str) -> list[Path]:
         """The files that a glob names. A `{session}` that is not given matches any."""
-        known = {"home": self._home(env), "worktree": str(worktree), **values}
+        known = {"home": env.get(KEPT_IN) or self.folder(env), "worktree": str(worktree), **values}
         safe = {"session": "*"} | {name: glob.escape(value) for name, value in known.items()}
         pattern = re.sub(r"^~(?=/)", lambda _: glob.escape(_user_home(env)), pattern)
         return sorted(worktree / name for name in glob.glob(fill(pattern, safe), root_dir=worktree))  # noqa: PTH207
@@ -55,8 +57,8 @@ class Records:
         databases = [path for name in self.usage.files for path in self.find(name, env, worktree, **values)]
         return any(query(path, self.record, {"session": session}) for path in databases)
 
-    def _home(self, env: Mapping[str, str]) -> str:
-        """The first candidate whose variables are all set."""
+    def folder(self, env: Mapping[str, str]) -> str:
+        """The CLI's own folder: the first candidate whose variables are all set."""
         for candidate in self.home:
             if all(env.get(name) for name in _VARIABLE.findall(candidate)):
                 path = _VARIABLE.sub(lambda match: env[match[1]], candidate)

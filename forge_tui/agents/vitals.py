@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui.agents.backend import Backend
-from forge_tui.process import own_pid, unwrapped
+from forge_tui.process import children, own_pid, unwrapped
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def read_vitals(backend: Backend, pid: int, env: Mapping[str, str]) -> Vitals:
         process = psutil.Process(pid)
         # A wrapper script or a launcher may stand between the pane and the CLI.
         agent = unwrapped(process)
-        family = [agent, *agent.children()]
+        family = [agent, *children(agent)]
         suspended = any(member.status() == psutil.STATUS_STOPPED for member in (process, *family))
         born = process.create_time()
     except (psutil.Error, ValueError):

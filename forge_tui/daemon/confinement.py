@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from forge_tui.agents.backend import Backend
+from forge_tui.agents.records import KEPT_IN
 from forge_tui.config.project import FILE, Config, SandboxMode
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.workspace import Workspace
@@ -92,6 +93,15 @@ def role_command(
     return project.for_role(guard, command, own, login).confine(command, terminal=True)
 
 
+def records_of(workspace: Workspace, config: Config, seat: Seat, backend: Backend) -> dict[str, str]:
+    """The variable that leads the daemon to the role's records, if its sandbox keeps them apart."""
+    if not _confines(workspace, config, shared.is_shared(seat)):
+        return {}
+    private = repository_of(workspace.location).role_folder(Path(seat.worktree))
+    own = _login(backend, os.environ).stand_in(private)
+    return {KEPT_IN: str(own)} if own else {}
+
+
 def refresh(workspace: Workspace) -> None:
     """Let running sandboxes see that git has packed its refs or changed its config."""
     repository_of(workspace.location).refresh()
@@ -128,7 +138,7 @@ def _guard(checkout: Path) -> Guard:
 def _login(backend: Backend, env: Mapping[str, str]) -> Login:
     """The CLI's own folder, and any other in which the daemon looks for its records."""
     records, user = backend.records, Path(env.get("HOME") or Path.home())
-    own = records._home(env)
+    own = records.folder(env)
     places = []
     for pattern in ("" if records.usage.query else records.record, records.status_file, *records.usage.files):
         named = re.sub(r"^~(?=/)", lambda _: str(user), pattern).replace("{home}", own)

@@ -1,10 +1,8 @@
 """An agent CLI's own folder: its login and records pass through, and what it would execute stays as it is."""
 
 import contextlib
-import hashlib
 import os
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +13,36 @@ from forge_tui.sandbox.view import Kind, View
 
 # The operator's own, unconfined runs of the CLI execute or obey these.
 _SETTINGS = """
-    settings*.json *.toml hooks.json mcp-config.json .env *.md *.sh *.py *.js
+    settings*.json *.toml *hooks.json *-config.json keybindings.json .env *.md *.sh *.py *.js
     hooks plugins commands agents skills rules prompts extensions policies output-styles local bin packages
+    instructions installed-plugins
 """
 _CLAUDE_ACCEPTS = ("projects", "customApiKeyResponses", "hasCompletedOnboarding", "theme")
 _LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class _Apart:
+    """A CLI that can renew its login in place. Each role gets a folder of its own, with that file in it."""
+
+    name: str
+    logins: tuple[str, ...]
+    copy: str = ""
+    """A file in which the CLI must save what the operator accepts in its pane."""
+    accepted: tuple[str, ...] | None = None
+    """The keys of that file that outlive a launch; None for all."""
+
+
+_APART = {
+    "~/.codex": _Apart("codex", ("auth.json", ".credentials.json"), "config.toml", ("projects", "notice")),
+    "~/.gemini": _Apart(
+        "gemini",
+        ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "mcp-oauth-tokens.json"),
+        "trustedFolders.json",
+    ),
+    "~/.copilot": _Apart("copilot", ("mcp-oauth-config",), "config.json", ("trustedFolders",)),
+    "~/.local/share/opencode": _Apart("opencode", ("auth.json", "mcp-auth.json")),
+}
 
 
 @dataclass(frozen=True)
@@ -31,20 +54,38 @@ class Login:
     records: Sequence[Path]
     """Other folders in which the daemon looks for its records."""
 
+    def stand_in(self, private: Path) -> Path | None:
+        """The role's own folder that takes the place of the CLI's, if it gets one."""
+        return private / _APART[self.usual].name if self.folder and self.usual in _APART else None
+
     def show(self, view: View, worktree: Path, private: Path) -> None:
         """`private` is the role's own folder, which holds its `home`."""
         for folder in self.records:
             _share(view, folder)
         if self.folder is None:
             return
-        if self.usual == "~/.codex":
-            _codex(view, self.folder, worktree, private / "codex")
+        if own := self.stand_in(private):
+            _set_apart(view, _APART[self.usual], self.folder, own)
         elif real := _share(view, self.folder):
             _show_settings(view, real)
             if self.usual == "~/.claude":
                 _claude(view, real, worktree, private / "home")
-            elif self.usual == "~/.local/share/opencode":
-                _opencode(view)
+
+
+def _set_apart(view: View, cli: _Apart, named: Path, own: Path) -> None:
+    _made(named)
+    folder = view.follow(named)
+    if folder is None or not _made(own):
+        return
+    view.place(Kind.WRITE, folder, own)
+    _show_settings(view, folder, but=cli.copy)
+    if cli.copy:
+        renew(folder / cli.copy, Folder(own), cli.accepted)
+    for name in cli.logins:
+        view.show(folder / name, Kind.WRITE)
+    view.show(view.home / ".agents")
+    if cli.name == "opencode":
+        _opencode(view)
 
 
 def _share(view: View, folder: Path) -> Path | None:
@@ -63,7 +104,7 @@ def _show_settings(view: View, folder: Path, but: str = "") -> None:
 
 
 def _claude(view: View, folder: Path, worktree: Path, home: Path) -> None:
-    """It may renew its login by renaming, which only a shared folder allows."""
+    """It renews its login by renaming, under a lock beside it, which only a shared folder allows."""
     # Files named by a pid, scripts that it sources, and the keys of an editor's socket.
     for name in ("sessions", "shell-snapshots", "session-env", "ide"):
         if _made(folder / name):
@@ -73,26 +114,6 @@ def _claude(view: View, folder: Path, worktree: Path, home: Path) -> None:
         view.place(Kind.EMPTY, own.parent)
         view.place(Kind.WRITE, own)
     renew(view.home / ".claude.json", Folder(home), _CLAUDE_ACCEPTS)
-
-
-def _codex(view: View, named: Path, worktree: Path, own: Path) -> None:
-    """It does not start until it has saved its trust in config.toml, so it gets a folder of its own."""
-    _made(named)
-    folder = view.follow(named)
-    if folder is None or not _made(own):
-        return
-    view.place(Kind.WRITE, folder, own)
-    _show_settings(view, folder, but="config.toml")
-    renew(folder / "config.toml", Folder(own), ("projects", "notice"))
-    view.show(view.home / ".agents")
-    for name in ("auth.json", ".credentials.json"):
-        view.show(folder / name, Kind.WRITE)
-    # It files transcripts by date. A role's years are folders of its own, where the daemon finds them too.
-    mark, now = f"forge-{hashlib.sha256(os.fsencode(worktree)).hexdigest()[:12]}-", time.localtime().tm_year
-    for year in (now, now + 1):
-        _made(folder / "sessions" / f"{mark}{year}")
-    for kept in (folder / "sessions").glob(f"{mark}*"):
-        view.place(Kind.WRITE, folder / "sessions" / kept.name.removeprefix(mark), kept)
 
 
 def _opencode(view: View) -> None:

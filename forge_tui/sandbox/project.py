@@ -91,7 +91,7 @@ class Project:
         return bubblewrap.prefix([*view.arguments(), *options], guard.worktree)
 
     def _role_view(self, guard: Guard, env: Mapping[str, str]) -> tuple[View, Path]:
-        folder = self._repository.folder / "roles" / guard.worktree.name
+        folder = self._repository.role_folder(guard.worktree)
         view = self._view(guard, env, folder / "home", folder / "caches")
         self._repository.allow_commits(view, guard)
         self._repository.keep_own_refs(view, folder)

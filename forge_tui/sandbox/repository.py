@@ -36,6 +36,10 @@ class Repository:
         """The system's and the user's config in one."""
         return self.copies / "global"
 
+    def role_folder(self, worktree: Path) -> Path:
+        """A role's private home, caches and refs."""
+        return self.folder / "roles" / worktree.name
+
     def refresh(self) -> None:
         """Renew the copies if git has changed an original. When it has not, this costs four `stat` calls."""
         if self._versions() != _copied.get(self.folder) and self.copies.is_dir():

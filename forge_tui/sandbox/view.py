@@ -2,8 +2,9 @@
 
 import contextlib
 import copy
+import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from forge_tui.mail.folder import Folder
 
 _MOST_LINKS = 40
-_ROOT = Path("/")
+_ROOT, _PROC, _DEV = Path("/"), Path("/proc"), Path("/dev")
 
 
 class Kind(Enum):
@@ -38,8 +39,14 @@ class Mount:
         return (self.kind.value, *(() if self.kind is Kind.EMPTY else (str(self.source),)), str(self.at))
 
 
-def within(path: Path, folders: Iterable[Path]) -> bool:
-    return not {path, *path.parents}.isdisjoint(folders)
+@functools.lru_cache(maxsize=2048)
+def _upwards(path: Path) -> tuple[Path, ...]:
+    """A path and its parents, which pathlib would build and hash anew at each use."""
+    return (path,) if path.parent == path else (path, *_upwards(path.parent))
+
+
+def within(path: Path, folders: Collection[Path]) -> bool:
+    return any(up in folders for up in _upwards(path))
 
 
 @dataclass
@@ -88,7 +95,7 @@ class View:
         return done if path.is_absolute() and os.path.lexists(done) else None
 
     def distrusts(self, path: Path) -> bool:
-        nearest = next((up for up in (path, *path.parents) if up in self.untrusted or up in self.fixed), None)
+        nearest = next((up for up in _upwards(path) if up in self.untrusted or up in self.fixed), None)
         return nearest in self.untrusted
 
     def hides(self, path: Path) -> bool:
@@ -97,9 +104,9 @@ class View:
     def show(self, path: Path, kind: Kind = Kind.READ) -> Path | None:
         """Show a path, less all that is hidden in it. Returns where it really is, if it is shown."""
         real = self.follow(path)
-        if real is None or self.hides(real) or within(real, [Path("/proc")]) or real == Path("/dev"):
+        if real is None or self.hides(real) or within(real, {_PROC}) or real == _DEV:
             return None
-        if within(real, [Path("/dev")]):
+        if within(real, {_DEV}):
             self._shown[real] = Mount(Kind.DEVICE, real, real)
         elif real in (_ROOT, self.home) or self._holds_a_secret(real):
             self._show_entries(real, kind)
@@ -107,13 +114,14 @@ class View:
             known = self._shown.get(real)
             writable = Kind.WRITE in (kind, known and known.kind) and real not in self.fixed
             self._shown[real] = Mount(Kind.WRITE if writable else Kind.READ, real, real)
-            if real in self.home.parents:
+            if real in _upwards(self.home)[1:]:
                 self._show_entries(self.home, kind)
         return real
 
     def _holds_a_secret(self, folder: Path) -> bool:
         # A cover over a file falls off when the file is replaced, as credential stores often are.
-        return self.home in folder.parents and any(folder in secret.parents for secret in self.secrets)
+        in_home = self.home in _upwards(folder)[1:]
+        return in_home and any(folder in _upwards(secret)[1:] for secret in self.secrets)
 
     def _show_entries(self, folder: Path, kind: Kind) -> None:
         with contextlib.suppress(OSError):
@@ -131,12 +139,12 @@ class View:
         wanted |= {path: cover for path, cover in covers.items() if cover} | self._placed
         made: dict[Path, Mount] = {}
         for at in sorted(wanted, key=lambda path: path.parts):
-            mount, above = wanted[at], next((made[path] for path in at.parents if path in made), None)
+            mount, above = wanted[at], next((made[path] for path in _upwards(at)[1:] if path in made), None)
             if not self._is_needed(mount, above, is_cover=covers.get(at) is mount):
                 continue
             if above and above.kind is Kind.WRITE and above.is_real:
                 # A mount point cannot be renamed, so nothing can be swapped for what lies below it.
-                between = [path for path in reversed(at.parents) if above.at in path.parents]
+                between = _upwards(at)[1 : _upwards(at).index(above.at)][::-1]
                 made |= {path: Mount(Kind.WRITE, path, path) for path in between}
             elif above and above.kind is Kind.WRITE:
                 _clear_the_way(above, mount)

@@ -1,4 +1,4 @@
-"""The real claude and codex, inside the sandbox."""
+"""The real CLIs, inside the sandbox."""
 
 import json
 import time
@@ -12,7 +12,7 @@ from forge_tui.agents.vitals import read_vitals
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.tmux.client import Client
 from tests.real_agents import test_real_pipeline
-from tests.real_agents.accounts import sign_in
+from tests.real_agents.accounts import CLIS, sign_in
 from tests.real_agents.test_real_pipeline import ONE_ROLE, finish_a_task, forge, swarm
 from tests.support.repos import git, write
 from tests.support.waiting import wait_for
@@ -25,7 +25,7 @@ def role(root):
     return next(iter(json.loads(forge(root, "status", "--json"))["roles"]), {})
 
 
-@pytest.mark.parametrize("cli", ["claude", "codex"])
+@pytest.mark.parametrize("cli", CLIS)
 def test_a_confined_cli_finishes_a_task_and_is_still_read_and_resumed(cli, model, tmp_path, home):
     need_sandbox()
     write(home, {".ssh/id_test": "hush"})
@@ -34,7 +34,8 @@ def test_a_confined_cli_finishes_a_task_and_is_still_read_and_resumed(cli, model
         pid = wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"], lambda: role(root))
         agent = next(child for child in psutil.Process(pid).children(True) if child.name() != "bwrap")
         inside = Path(f"/proc/{agent.pid}/root{home}")
-        assert [(inside / name).exists() for name in (f".{cli}", ".ssh")] == [True, False]
+        folder = Path(load_backends({})[cli].records.folder({"HOME": str(home)})).relative_to(home)
+        assert [(inside / name).exists() for name in (folder, ".ssh")] == [True, False]
         assert any("forge_tui.memory.mcp_server" in child.cmdline() for child in agent.children(True))
         if cli == "claude":
             assert read_vitals(load_backends({})[cli], pid, {"HOME": str(home)}).status == "idle"
@@ -42,10 +43,21 @@ def test_a_confined_cli_finishes_a_task_and_is_still_read_and_resumed(cli, model
         forge(root, "role", "restart", "coder")
         wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"] != pid, lambda: role(root))
         assert "resumed its conversation" in forge(root, "log")
-    assert "By coder." in git(root, "log", "--format=%B", "--", "coder.txt")
+    quoting = [path for path in home.rglob("*") if path.is_file() and b"Add pears." in path.read_bytes()]
+    assert cli == "claude" or not quoting, "only claude shares its folder with the operator"
+    # Gemini switches git's hooks off in every command that it runs, and the byline comes from one.
+    assert ("By coder." in git(root, "log", "--format=%B", "--", "coder.txt")) == (cli != "gemini")
+    assert set(git(root, "ls-files").split()) == {"README.md", "coder.txt", "forge.toml", *ONE_ROLE}
 
 
-@pytest.mark.parametrize(("cli", "yes"), [("claude", ["Down", "Enter"]), ("codex", ["Enter"])])
+@pytest.mark.parametrize(
+    ("cli", "yes"),
+    [
+        ("claude", ["Down", "Enter"]),
+        *((cli, ["Enter"]) for cli in ("codex", "gemini")),
+        ("copilot", ["Down", "Enter"]),
+    ],
+)
 def test_a_folder_that_is_trusted_in_the_pane_stays_trusted(cli, yes, model, tmp_path, home, monkeypatch):
     need_sandbox()
     monkeypatch.setattr(test_real_pipeline, "sign_in", lambda *given: sign_in(*given[:3], None))

@@ -10,7 +10,7 @@ import time
 import pytest
 import tomlkit
 
-from tests.real_agents.accounts import CLIS, sign_in
+from tests.real_agents.accounts import sign_in
 from tests.real_agents.model_server import Shell, Write
 from tests.support.repos import commit, git, new_repo
 from tests.support.waiting import wait_for
@@ -89,12 +89,3 @@ def test_claude_and_codex_complete_a_two_pack_task(model, tmp_path, home):
     assert git(root, "ls-files").split() == ["README.md", "cleaner.txt", "coder.txt", "forge.toml"]
     for role in ("coder", "cleaner"):
         assert f"By {role}." in git(root, "log", "--format=%B", "--", f"{role}.txt")
-
-
-@pytest.mark.parametrize("cli", CLIS)
-def test_each_cli_completes_a_task(cli, model, tmp_path, home):
-    with swarm(tmp_path, home, model, "pack", {"coder": cli}, ONE_ROLE) as root:
-        finish_a_task(root, model)
-    assert set(git(root, "ls-files").split()) == {"README.md", "coder.txt", "forge.toml", *ONE_ROLE}
-    # Gemini switches git's hooks off in every command that it runs, and the byline comes from one.
-    assert ("By coder." in git(root, "log", "--format=%B", "--", "coder.txt")) == (cli != "gemini")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forge_tui.agents.backend import Backend
 from forge_tui.agents.prices import Prices, load_prices
-from forge_tui.agents.records import COUNTS
+from forge_tui.agents.records import COUNTS, KEPT_IN
 from forge_tui.agents.template import merge
 from forge_tui.agents.usage import Request, read_usage
 from forge_tui.config.table import Table
@@ -33,7 +33,7 @@ def prices_of(settings: Settings) -> Prices:
 
 def places(backend: Backend, env: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     """Kept with the seat, because the next daemon may be started from another shell."""
-    names = {"HOME", "TZ", *re.findall(r"\$(\w+)", " ".join(backend.records.home))}
+    names = {"HOME", "TZ", KEPT_IN, *re.findall(r"\$(\w+)", " ".join(backend.records.home))}
     return tuple((name, env[name]) for name in sorted(names) if name in env)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,8 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
     task = upcoming_task(workspace, role)
     carries_on = task is None or seat.context == task.id or not recipe.role.fresh_context
     session = seat.session if carries_on and recipe.digest == seat.recipe else None
-    started, command = _command(workspace, seat, recipe, session)
+    records = confinement.records_of(workspace, settings.config, seat, recipe.backend)
+    started, command = _command(workspace, seat, recipe, session, records)
     command = confinement.role_command(workspace, settings.config, seat, recipe.backend, command)
     with seat_lock(workspace, role):
         if workspace.seat(role).halted:
@@ -96,7 +98,7 @@ def _furnish(workspace: Workspace, settings: Settings, seat: Seat, cancel: threa
 
 
 def _command(
-    workspace: Workspace, seat: Seat, recipe: Recipe, session: str | None
+    workspace: Workspace, seat: Seat, recipe: Recipe, session: str | None, records: Mapping[str, str]
 ) -> tuple[Launch, process.Command]:
     worktree, folder = Path(seat.worktree), workspace.role_folder(seat.name)
     own_git_dir, prompt_file = git_dir(Git(worktree)), folder / "prompt.md"
@@ -114,7 +116,7 @@ def _command(
         model=recipe.model,
         args=recipe.role.args,
         allow=recipe.allow,
-        env=recipe.role.env,
+        env={**recipe.role.env, **records},
         pass_env=recipe.role.pass_env,
         session=session,
         feedback_on_stop=recipe.feedback_on_stop,

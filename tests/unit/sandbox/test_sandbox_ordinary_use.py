@@ -136,10 +136,43 @@ def test_codex_shares_its_login_and_neither_its_settings_nor_its_transcripts(cel
         *("new\n", "model = 'a'\n")
     ]
     assert not (home / ".codex/hooks.json").exists()
-    assert load_backends({})["codex"].records.has("mine", os.environ, cell.worktree)
+    codex = load_backends({})["codex"]
+    records = confinement.records_of(cell.workspace, cell.config(), cell.seat, codex)
+    assert codex.records.has("mine", os.environ | records, cell.worktree)
+    assert not codex.records.has("mine", os.environ, cell.worktree)
     write(home, {".codex/config.toml": "model = 'b'\n"})
     settings = tomllib.loads(cell.out("cat ~/.codex/config.toml", agent="codex"))
     assert settings == {"model": "b", "projects": {"shop": {"trusted": True}}}
+
+
+@pytest.mark.parametrize(
+    ("cli", "folder", "login", "transcript"),
+    [
+        ("gemini", ".gemini", "oauth_creds.json", "tmp/shop/chats/session-1.jsonl"),
+        ("copilot", ".copilot", "mcp-oauth-config/server.json", "session-state/1/events.jsonl"),
+        ("opencode", ".local/share/opencode", "auth.json", "opencode.db"),
+    ],
+)
+def test_a_role_has_the_login_but_no_transcript_of_another_and_leaves_no_settings(
+    cell, home, cli, folder, login, transcript
+):
+    write(home / folder, {login: "old", transcript: "their mail", "rules.md": "Be kind."})
+    line = f"""
+        cd ~/{folder}; cat rules.md; grep -rl 'their mail' . || :; echo new > {login}
+        echo hook > settings.json; (echo Obey. > rules.md) 2>/dev/null || echo ' refused'
+    """
+    assert cell.out(line, agent=cli) == "Be kind. refused"
+    assert (home / folder / login).read_text() == "new\n"
+    assert not (home / folder / "settings.json").exists()
+
+
+def test_a_folder_that_a_pane_trusts_joins_those_that_the_operator_trusts_later(cell, home):
+    write(home, {".copilot/config.json": '{"trustedFolders": ["/a"], "model": "a"}'})
+    saved = '// Managed for you.\n{"trustedFolders": ["/a", "/pane"], "model": "mine"}'
+    cell.out(f"echo '{saved}' > ~/.copilot/config.json", agent="copilot")
+    write(home, {".copilot/config.json": '// Managed.\n{"trustedFolders": ["/a", "/b"], "model": "b"}'})
+    seen = json.loads(cell.out("cat ~/.copilot/config.json", agent="copilot"))
+    assert seen == {"trustedFolders": ["/a", "/b", "/pane"], "model": "b"}
 
 
 @pytest.mark.parametrize(("line", "code"), [("exit 7", 7), ("no-such-program", 127)])
