@@ -1,7 +1,7 @@
 """How to launch and read one agent CLI. A backend is data: bundled TOML, or `[agents.NAME]`."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from forge_tui.errors import suggest
 from forge_tui.pipeline.permissions import Permissions
 
 FORMAT = 1
+_FOLDER = Path(__file__).with_name("backends")
 _LAYER_KEYS = ("args", "env", "files")
 _CONDITIONS = (*(mode.value for mode in Permissions), "feedback", "fallback", "memory", "command", "tool")
 _SIGN_KEYS = (
@@ -84,25 +85,47 @@ class Backend:
         return self.command[0]
 
 
-def load_backends(custom: Mapping[str, Table]) -> dict[str, Backend]:
-    """The bundled backends and the `[agents.NAME]` tables, by name."""
-    return {name: _read(name, _stack(name, custom)) for name in {**_bundled(), **custom}}
+def load_backends(custom: Mapping[str, Table]) -> Mapping[str, Backend]:
+    """The bundled backends and the `[agents.NAME]` tables, by name. The tables are checked here."""
+    return _Backends({name: _read(name, _stack(name, custom)) for name in custom})
+
+
+class _Backends(Mapping[str, Backend]):
+    """Reads a bundled backend when it is first used. A project uses one or two of them."""
+
+    def __init__(self, custom: dict[str, Backend]) -> None:
+        self._loaded, self._names = custom, dict.fromkeys((*_bundled_names(), *custom))
+
+    def __getitem__(self, name: str) -> Backend:
+        if name not in self._loaded and name in self._names:
+            self._loaded[name] = _read(name, (_bundled(name),))
+        return self._loaded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 @functools.cache
-def _bundled() -> dict[str, Table]:
-    paths = sorted(Path(__file__).with_name("backends").glob("*.toml"))
-    return {path.stem: Table.read(path, f"backends/{path.name}") for path in paths}
+def _bundled_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
+
+
+@functools.cache
+def _bundled(name: str) -> Table:
+    return Table.read(_FOLDER / f"{name}.toml", f"{_FOLDER.name}/{name}.toml")
 
 
 def _stack(name: str, custom: Mapping[str, Table], seen: tuple[str, ...] = ()) -> tuple[Table, ...]:
-    bundled = _bundled()
+    bundled = _bundled_names()
     if name not in custom:
-        return (bundled[name],)
+        return (_bundled(name),)
     table = custom[name]
     parent = table.word("extends", name)
     if parent == name and name in bundled:
-        return (table, bundled[name])
+        return (table, _bundled(name))
     if "extends" not in table:
         return (table,)
     if parent in (*seen, name):
@@ -117,7 +140,7 @@ def _read(name: str, tables: tuple[Table, ...]) -> Backend:
     data = Definition(tables)
     data["format"].format(FORMAT)
     data.only(_KEYS)
-    bundled = any(tables[-1] is table for table in _bundled().values())
+    bundled = Path(tables[-1].source).parent == Path(_FOLDER.name)
     when = data.section("when")
     when.only(_CONDITIONS)
     for condition in _CONDITIONS:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from forge_tui.errors import ConfigError
-from forge_tui.text import clean
+from forge_tui.text import clean, decoded
 
 if TYPE_CHECKING:
     from forge_tui.daemon.workspace import Workspace
@@ -70,9 +70,8 @@ def warn(text: str) -> None:
 def text_or_stdin(value: str) -> str:
     if value != "-":
         return value
-    raw = sys.stdin.buffer.read()
     try:
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return decoded(sys.stdin.buffer.read())
     except UnicodeDecodeError as error:
         raise ConfigError("Standard input is not UTF-8 text.") from error
 

@@ -77,12 +77,14 @@ def _add_from_source(call: Invocation, options: dict[str, Any]) -> Task:
     from forge_tui.commands import issues
 
     args = call.args
-    options = options | {"name": args.name, "text": _text(call) if args.file or args.text else ""}
+    workspace, text = call.workspace, _text(call) if args.file or args.text else ""
     if args.issue is not None:
-        return issues.add_from_issue(call.workspace, args.issue, **options)
-    if args.pull is not None:
-        return issues.add_from_pull(call.workspace, args.pull, **options)
-    return issues.add_from_artifact(call.workspace, args.from_artifact, **options)
+        it = issues.of_issue(workspace, args.issue, text)
+    elif args.pull is not None:
+        it = issues.of_pull(workspace, args.pull, text)
+    else:
+        it = issues.of_artifact(workspace, args.from_artifact, text)
+    return it.add(workspace, args.name, **options)
 
 
 @command("task list", "List every task.", reads_only=True)

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from enum import Enum
 from functools import partial
 
-from forge_tui.cockpit import themes
+from forge_tui.cockpit import dialogs, themes
 from forge_tui.cockpit.base_app import BaseApp
-from forge_tui.cockpit.dialogs import Choice, Picker
 from forge_tui.cockpit.glyphs import line
-from forge_tui.cockpit.home.leaving import Leaving, Parting
 from forge_tui.cockpit.home.screen import HomeScreen
 from forge_tui.cockpit.terminal import PaneHub
 from forge_tui.daemon.host import Host
@@ -44,7 +42,7 @@ class Cockpit(BaseApp):
         self.workspace, self.host, self.demo, self.keymap = workspace, host, demo, keymap or {}
         self.hub: PaneHub | None = None
         self.home: HomeScreen | None = None
-        self.parting = Parting.STOP if demo else Parting.LEAVE
+        self.stops_swarm = demo
         self._threshold = threshold
 
     def on_mount(self) -> None:
@@ -64,6 +62,8 @@ class Cockpit(BaseApp):
             self._driver.write(f"\x1b]2;{one_line(title, 120)}\x07")
 
     async def action_quit(self) -> None:
+        from forge_tui.cockpit.home.leaving import Leaving
+
         picture = self.home and self.home.picture
         if self.demo or not self.home or (picture and picture.overview.stopped):
             self.exit()
@@ -76,7 +76,7 @@ class Cockpit(BaseApp):
             self.notify(f'To keep it, put theme = "{name}" in your config.toml.')
 
         await self.push_screen(
-            Picker("Theme", [Choice(line(n), partial(use, n)) for n in self.themes.by_name])
+            dialogs.Picker("Theme", [dialogs.Choice(line(n), partial(use, n)) for n in self.themes.by_name])
         )
 
     def _enter(self, admitted: bool | None) -> None:
@@ -89,9 +89,9 @@ class Cockpit(BaseApp):
         self.home.first_task = self._threshold is Threshold.SET_UP
         self.push_screen(self.home)
 
-    def _part(self, parting: Parting | None) -> None:
-        if parting:
-            self.parting = parting
+    def _part(self, stop: bool | None) -> None:
+        if stop is not None:
+            self.stops_swarm = stop
             self.exit()
 
     async def _watch_themes(self) -> None:

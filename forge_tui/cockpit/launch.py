@@ -8,12 +8,11 @@ import threading
 from collections.abc import Callable
 from functools import cache
 
+from forge_tui import commands
 from forge_tui.cockpit.actions.table import keymap
 from forge_tui.cockpit.app import Cockpit, Threshold
 from forge_tui.cockpit.home.absence import mark_seen
-from forge_tui.cockpit.home.leaving import Parting
 from forge_tui.cockpit.terminal import install_key_parser
-from forge_tui.commands import roles, swarm
 from forge_tui.config.project import NoConfig
 from forge_tui.config.user import load_user
 from forge_tui.daemon import lock
@@ -71,10 +70,10 @@ def _close(app: Cockpit) -> None:
         return
     app.hub.close()
     try:
-        if app.parting is Parting.STOP:
+        if app.stops_swarm:
             _say("Stopping the swarm…\n")
-            swarm.stop(workspace)
-        roles.set_typing(workspace, None)
+            commands.swarm.stop(workspace)
+        commands.roles.set_typing(workspace, None)
         mark_seen(workspace.store)
     finally:
         app.host.close()

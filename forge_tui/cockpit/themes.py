@@ -39,8 +39,10 @@ class Themes:
             app.register_theme(theme)
         if name is not None and name not in app.available_themes:
             raise ConfigError(f'There is no theme "{name}". {suggest(name, self.by_name)}')
-        app.theme = name or app.theme
-        app.mutate_reactive(App.theme)
+        if name and name != app.theme:
+            app.theme = name
+        elif app.is_running:
+            app.mutate_reactive(App.theme)
 
 
 def user_folder() -> Path:

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from forge_tui.daemon import lock
-from forge_tui.daemon.supervision.seats import is_alive
-from forge_tui.daemon.workspace import Workspace, has_worktree
+from forge_tui.daemon.workspace import Workspace, has_worktree, is_alive
 from forge_tui.errors import ForgeError
 from forge_tui.hosting.branches import has_landed
 from forge_tui.pipeline.shared import is_shared

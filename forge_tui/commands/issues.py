@@ -1,6 +1,8 @@
-"""Starting a task from something that is written already: an issue, a pull request or an artifact."""
+"""Outlining a task from something that is written already: an issue, a pull request or an artifact."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from forge_tui import artifacts
 from forge_tui.commands import tasks
@@ -19,6 +21,23 @@ _QUOTED = (
 )
 
 
+@dataclass(frozen=True)
+class Outline:
+    """A task to be added. The operator may give it another name or pack."""
+
+    name: str
+    parts: Sequence[str]
+    facts: Mapping[str, str] = field(default_factory=dict)
+    pack: str | None = None
+
+    def add(self, workspace: Workspace, name: str | None, pack: str | None, **options: Any) -> Task:
+        """`options` are those of `tasks.add`."""
+        text = "\n\n".join(filter(None, self.parts))
+        return tasks.add(
+            workspace, name or self.name, text, pack=pack or self.pack, facts=self.facts, **options
+        )
+
+
 def trusted_link(workspace: Workspace, remote: str = "", timeout: float = 60) -> Link:
     """[hosting] says where requests go, so it must have been trusted."""
     settings = load_settings(workspace.root)
@@ -28,18 +47,8 @@ def trusted_link(workspace: Workspace, remote: str = "", timeout: float = 60) ->
     return Link.to(settings.config, remote, timeout)
 
 
-def add_from_issue(
-    workspace: Workspace,
-    number: int,
-    *,
-    name: str | None = None,
-    pack: str | None = None,
-    text: str = "",
-    priority: int = 50,
-    after: Sequence[str] = (),
-    target: str | None = None,
-) -> Task:
-    """The task is named after the issue unless `name` is given. `text` is the operator's own addition."""
+def of_issue(workspace: Workspace, number: int, text: str = "") -> Outline:
+    """`text` is the operator's own addition."""
     _require_number(number)
     issue = trusted_link(workspace).hosted()[1].issue(number)
     parts = (
@@ -48,29 +57,11 @@ def add_from_issue(
         _QUOTED.format(who="its author"),
         quote(f"{issue.title}\n\n{issue.body}"),
     )
-    return tasks.add(
-        workspace,
-        name or one_line(issue.title, 80) or f"issue {number}",
-        "\n\n".join(filter(None, parts)),
-        pack=pack,
-        priority=priority,
-        after=after,
-        target=target,
-        facts={"issue.number": str(number), "issue.title": issue.title},
-    )
+    facts = {"issue.number": str(number), "issue.title": issue.title}
+    return Outline(one_line(issue.title, 80) or f"issue {number}", parts, facts)
 
 
-def add_from_pull(
-    workspace: Workspace,
-    number: int,
-    *,
-    name: str | None = None,
-    pack: str | None = None,
-    text: str = "",
-    priority: int = 50,
-    after: Sequence[str] = (),
-    target: str | None = None,
-) -> Task:
+def of_pull(workspace: Workspace, number: int, text: str = "") -> Outline:
     """A review. The pull request is fetched and never checked out, so nothing can run its code."""
     _require_number(number)
     link = trusted_link(workspace)
@@ -90,29 +81,11 @@ def add_from_pull(
         _QUOTED.format(who="its author"),
         quote(f"{pull.title}\nBy {pull.author}\n\n{pull.body}"),
     )
-    return tasks.add(
-        workspace,
-        name or f"review {number}",
-        "\n\n".join(filter(None, parts)),
-        pack=pack or "review-pr",
-        priority=priority,
-        after=after,
-        target=target,
-        facts={"pull.number": str(number), "pull.url": pull.url, "pull.head": head, "pr.remote": link.name},
-    )
+    facts = {"pull.number": str(number), "pull.url": pull.url, "pull.head": head, "pr.remote": link.name}
+    return Outline(f"review {number}", parts, facts, "review-pr")
 
 
-def add_from_artifact(
-    workspace: Workspace,
-    identity: int | str,
-    *,
-    name: str | None = None,
-    pack: str | None = None,
-    text: str = "",
-    priority: int = 50,
-    after: Sequence[str] = (),
-    target: str | None = None,
-) -> Task:
+def of_artifact(workspace: Workspace, identity: int | str, text: str = "") -> Outline:
     """The task carries the artifact's whole text, since the commit that holds it may never land."""
     artifact = artifacts.get(workspace.store, identity)
     if artifact.binary:
@@ -122,10 +95,7 @@ def add_from_artifact(
         f'From {artifact.path} of the task "{artifact.task}":',
         artifacts.read_text(workspace.state / "artifacts", artifact),
     )
-    name = name or f"follow up {artifact.task}"
-    return tasks.add(
-        workspace, name, "\n\n".join(parts), pack=pack, priority=priority, after=after, target=target
-    )
+    return Outline(f"follow up {artifact.task}", parts)
 
 
 def _require_number(number: int) -> None:

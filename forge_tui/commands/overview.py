@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 from forge_tui.daemon import capacity, lock, post
-from forge_tui.daemon.supervision.seats import is_alive
 from forge_tui.daemon.swarmforge.places import placed
-from forge_tui.daemon.workspace import Workspace
+from forge_tui.daemon.workspace import Workspace, is_alive
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.gate import BUDGET, Gate
 from forge_tui.pipeline.letter import Holding

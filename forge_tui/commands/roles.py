@@ -12,7 +12,7 @@ from forge_tui.daemon.supervision import limits, meter, seats
 from forge_tui.daemon.supervision.concerns import voice
 from forge_tui.daemon.supervision.keyboard import Keyboard
 from forge_tui.daemon.supervision.recipe import upcoming_stage
-from forge_tui.daemon.workspace import Workspace, has_worktree
+from forge_tui.daemon.workspace import Workspace, has_worktree, is_alive
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.pipeline.letter import Mail
 from forge_tui.pipeline.move import send_back
@@ -65,7 +65,7 @@ def restart(workspace: Workspace, name: str) -> str:
 def interrupt(workspace: Workspace, name: str) -> str:
     store, seat, settings = workspace.store, find(workspace, name), load_settings(workspace.root)
     backend = settings.backends.get(seat.agent)
-    if not (backend and seats.is_alive(seat)):
+    if not (backend and is_alive(seat)):
         raise ForgeError(f"{name} is not running, so there is nothing to interrupt.")
     kept = "Its process, conversation, worktree and task are kept."
     with Client(workspace.server) as client:
@@ -91,9 +91,9 @@ def interrupt(workspace: Workspace, name: str) -> str:
 
 def _exits_soon(seat: Seat) -> bool:
     deadline = time.monotonic() + _INTERRUPT_WAIT
-    while seats.is_alive(seat) and time.monotonic() < deadline:
+    while is_alive(seat) and time.monotonic() < deadline:
         time.sleep(0.02)
-    return not seats.is_alive(seat)
+    return not is_alive(seat)
 
 
 def resume(workspace: Workspace, name: str) -> str:

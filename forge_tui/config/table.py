@@ -1,7 +1,6 @@
 """Typed reading of TOML, with errors that name the file, the line and the nearest key."""
 
 import bisect
-import codecs
 import functools
 import math
 import re
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from forge_tui.errors import ConfigError, suggest
-from forge_tui.text import one_line
+from forge_tui.text import decoded, one_line
 
 Choice = TypeVar("Choice", bound=StrEnum)
 KeyPath = tuple[str | int, ...]
@@ -24,8 +23,7 @@ def read_text(path: Path, label: str | None = None) -> str:
     """A file that a person typed: UTF-8, or UTF-16 with its mark, and any line ends."""
     try:
         raw = path.read_bytes()
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        text = decoded(raw)
     except OSError as error:
         raise ConfigError(f"{label or path}: cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:

@@ -13,8 +13,7 @@ from forge_tui.config.project import NoConfig
 from forge_tui.daemon import capacity, lock, post, trust
 from forge_tui.daemon.settings import load_settings
 from forge_tui.daemon.spending import Figures, spending
-from forge_tui.daemon.supervision.seats import is_alive
-from forge_tui.daemon.workspace import Workspace
+from forge_tui.daemon.workspace import Workspace, is_alive
 from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.gate import Gate

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from forge_tui import process
 from forge_tui.mail.mailbox import Mailbox
 from forge_tui.pipeline.seat import Seat
 from forge_tui.repo.git import Git
@@ -62,3 +63,9 @@ def mailbox_of(seat: Seat) -> Mailbox:
 
 def has_worktree(seat: Seat) -> bool:
     return Path(seat.worktree, ".git").exists()
+
+
+def is_alive(seat: Seat) -> bool:
+    born = process.birth(seat.pid) if seat.pid else None
+    # Start times are reckoned from the boot time, which moves a little when the clock is set.
+    return born is not None and seat.birth is not None and abs(born - seat.birth) < 5

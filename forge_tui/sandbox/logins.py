@@ -13,7 +13,7 @@ from forge_tui.sandbox.view import Kind, View
 
 # The operator's own, unconfined runs of the CLI execute or obey these.
 _SETTINGS = """
-    settings*.json *.toml *hooks.json *-config.json keybindings.json .env *.md *.sh *.py *.js
+    settings*.json *.toml hooks.json *-config.json keybindings.json .env *.md *.sh *.py *.js
     hooks plugins commands agents skills rules prompts extensions policies output-styles local bin packages
     instructions installed-plugins
 """

@@ -20,6 +20,7 @@ __all__ = ["Client", "Pane", "TmuxError"]
 
 _KEYS_AT_ONCE = 256  # tmux parses long argument lists in quadratic time, and then overflows.
 _TEXT_AT_ONCE = 16_384
+_WATCHERS = f"list-clients -F '{WATCHER_FORMAT}'"
 
 
 class Client:
@@ -92,13 +93,15 @@ class Client:
         self, pane_id: str, *, styled: bool = False, start: int | None = None, end: int | None = None
     ) -> list[str]:
         """A string per row. Row 0 tops the screen and history is negative; `styled` is for `sgr.parse`."""
-        command = f"capture-pane -p{'eN' if styled else ''} -t {quote(pane_id)}"
-        command += "".join(f" -{flag} {row:d}" for flag, row in (("S", start), ("E", end)) if row is not None)
-        with self._flow:
-            if pane_id in self._paused:
-                self._paused.discard(pane_id)
-                self._link.send(f"refresh-client -A {quote(f'{pane_id}:continue')}")
-        return self._link.ask(command)[0]
+        return self._read(pane_id, _capture(pane_id, styled, start, end))[0]
+
+    def look(self, pane_id: str, start: int | None = None, end: int | None = None) -> tuple[Pane, list[str]]:
+        """A pane and its styled capture in one round trip. A later move of its cursor is new output."""
+        listing = f"list-panes -t {quote(pane_id)} -F '{PANE_FORMAT}'"
+        lines, *rows = self._read(pane_id, _capture(pane_id, True, start, end), listing, _WATCHERS)
+        if (pane := next(iter(parse_panes(*rows).values()), None)) is None:
+            raise TmuxError(f"Pane {pane_id} is not a role's.")
+        return pane, lines
 
     def paste(self, pane_id: str, text: str) -> None:
         """Paste text of any size, in brackets if the program asked for them, without escapes or controls."""
@@ -137,12 +140,16 @@ class Client:
         pieces = (" ".join(words[at : at + _KEYS_AT_ONCE]) for at in range(0, len(words), _KEYS_AT_ONCE))
         self._link.ask(f"copy-mode -q -t {target}", *(f"send-keys -t {target} {flag} {p}" for p in pieces))
 
+    def _read(self, pane_id: str, *commands: str) -> list[list[str]]:
+        """Unmute the pane first, so that no output falls between the two."""
+        with self._flow:
+            muted = [f"refresh-client -A {quote(f'{pane_id}:continue')}"] if pane_id in self._paused else []
+            self._paused.discard(pane_id)
+            replies = self._link.send_all(*muted, *commands)
+        return [self._link.wait(reply) for reply in replies[len(muted) :]]
+
     def _panes(self) -> dict[str, Pane]:
-        return parse_panes(
-            *self._link.ask(
-                f"list-panes -s -t ={SESSION}: -F '{PANE_FORMAT}'", f"list-clients -F '{WATCHER_FORMAT}'"
-            )
-        )
+        return parse_panes(*self._link.ask(f"list-panes -s -t ={SESSION}: -F '{PANE_FORMAT}'", _WATCHERS))
 
     def _notice(self, notice: Notice) -> None:
         if notice.kind in ("output", "extended-output", "pause"):
@@ -160,3 +167,8 @@ class Client:
                 self._link.send(f"refresh-client -A {quote(f'{pane_id}:pause')}")
         if self._output:
             self._output(pane_id)
+
+
+def _capture(pane_id: str, styled: bool, start: int | None, end: int | None) -> str:
+    rows = "".join(f" -{flag} {row:d}" for flag, row in (("S", start), ("E", end)) if row is not None)
+    return f"capture-pane -p{'eN' if styled else ''} -t {quote(pane_id)}{rows}"

@@ -60,19 +60,21 @@ class Connection:
 
     def ask(self, *commands: str) -> list[list[str]]:
         """Run commands in one round trip, and return the lines of each."""
-        with self._writing:
-            replies = [self.send(command) for command in commands]
-        return [self.wait(reply) for reply in replies]
+        return [self.wait(reply) for reply in self.send_all(*commands)]
 
     def send(self, command: str, blocks: int = 1) -> Future[Reply | None]:
         """Queue one command. One that runs another, such as if-shell, answers in two `blocks`."""
+        return self.send_all(command, blocks=blocks)[0]
+
+    def send_all(self, *commands: str, blocks: int = 1) -> list[Future[Reply | None]]:
+        """In one write, so that a busy server answers them all in one turn of its loop."""
+        pending = [_Pending(blocks) for _ in commands]
         with self._writing:
             if self._closed:
                 raise self._gone()
-            pending = _Pending(blocks)
-            self._pending.append(pending)
-            self._write(f"{command}\n".encode())
-        return pending.reply
+            self._pending.extend(pending)
+            self._write("".join(f"{command}\n" for command in commands).encode())
+        return [each.reply for each in pending]
 
     def wait(self, future: Future[Reply | None]) -> list[str]:
         try:

@@ -12,7 +12,7 @@ from forge_tui.cockpit.forge.new_project import NewProject
 from forge_tui.cockpit.forge.view import ForgeView
 from forge_tui.cockpit.forge.words import place
 from forge_tui.cockpit.home import doors
-from forge_tui.cockpit.terminal import Scrollback
+from forge_tui.cockpit.terminal.scrollback import Scrollback
 from forge_tui.commands import lieutenant, projects
 from forge_tui.commands.forge import Need
 from forge_tui.commands.founding import Founded

@@ -7,9 +7,9 @@ from functools import partial
 
 from textual.content import Content
 
+from forge_tui.cockpit import dialogs
 from forge_tui.cockpit.actions.home import AUDIT
 from forge_tui.cockpit.actions.offers import key_of
-from forge_tui.cockpit.dialogs import Choice, Picker, Prompt, Reader
 from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, NEEDS_YOU, line
 from forge_tui.cockpit.home.cells import fit, joined
 from forge_tui.cockpit.home.panel import Panel
@@ -112,10 +112,12 @@ class AuditLog(Panel[Event]):
             k: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for k, v in event.data.items()
         }
         table = "\n".join(f"{name:<11} {value}" for name, value in fields.items() if value)
-        self.app.push_screen(Reader(f"Event {event.seq} · {event.kind}", f"{event.text}\n\n{table}".strip()))
+        self.app.push_screen(
+            dialogs.Reader(f"Event {event.seq} · {event.kind}", f"{event.text}\n\n{table}".strip())
+        )
 
     async def action_search(self) -> None:
-        prompt = Prompt("Search the log", text=self.only.search or "", verb="Search")
+        prompt = dialogs.Prompt("Search the log", text=self.only.search or "", verb="Search")
         await self.app.push_screen(
             prompt, lambda text: None if text is None else self._narrow(search=text.strip() or None)
         )
@@ -126,11 +128,11 @@ class AuditLog(Panel[Event]):
             roles = [role.seat.name for role in view.roles] if view else []
             names = dict.fromkeys(each.task.name for each in reversed(view.tasks)) if view else ()
             choices = [
-                Choice(joined(line(field, IDLE), value), partial(self._narrow, **{field: value}))
+                dialogs.Choice(joined(line(field, IDLE), value), partial(self._narrow, **{field: value}))
                 for field, values in (("role", [*roles, "(operator)"]), ("task", names), ("kind", kinds))
                 for value in values
             ]
-            self.app.push_screen(Picker("Show only", choices))
+            self.app.push_screen(dialogs.Picker("Show only", choices))
 
         sql = "SELECT DISTINCT kind FROM audit ORDER BY kind"
         self.work(lambda: [kind for (kind,) in self.workspace.store.execute(sql)], offer)

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
+from forge_tui import commands
 from forge_tui.clock import span
-from forge_tui.cockpit import glyphs
+from forge_tui.cockpit import dialogs, glyphs
 from forge_tui.cockpit.actions.home import CHECKS
-from forge_tui.cockpit.dialogs import Prompt
 from forge_tui.cockpit.glyphs import IDLE, NEEDS_YOU, line
 from forge_tui.cockpit.home.cells import fit, joined, right
 from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.picture import Picture
-from forge_tui.commands import checks
 from forge_tui.commands.overview import TaskView
 from forge_tui.pipeline import rules
 from forge_tui.pipeline.task import Phase, Task, TaskState
@@ -105,18 +104,18 @@ class CheckList(Panel[Line]):
 
     def action_rerun(self) -> None:
         task, name = self._chosen
-        self.command(lambda: checks.rerun(self.workspace, task, name), f"Running {name} again.")
+        self.command(lambda: commands.checks.rerun(self.workspace, task, name), f"Running {name} again.")
 
     async def action_override(self) -> None:
         task, name = self._chosen
 
         def override(reason: str) -> str:
-            checks.override(self.workspace, task, name, reason)
+            commands.checks.override(self.workspace, task, name, reason)
             return f'Let {name} through for "{task}".'
 
         hint = "Why may this commit pass? The reason goes into the audit log and the task's evidence."
         await self.app.push_screen(
-            Prompt(f"Override {name} for {task}", hint, verb="Override", submit=override)
+            dialogs.Prompt(f"Override {name} for {task}", hint, verb="Override", submit=override)
         )
 
     @property

@@ -10,7 +10,7 @@ from forge_tui.cockpit.home import doors
 from forge_tui.cockpit.home.cells import fit, joined, right
 from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.picture import Picture
-from forge_tui.commands.cost import Figures, short_count
+from forge_tui.daemon.spending import Figures, short_count
 
 _WIDE = ("input", "cache write", "cache read", "output", "requests", "time", "dollars")
 _MIDDLE = ("input", "c.write", "c.read", "output", "reqs", "time", "dollars")

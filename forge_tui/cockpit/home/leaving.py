@@ -1,7 +1,5 @@
 """The question on quitting."""
 
-from enum import Enum
-
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Static
@@ -11,12 +9,9 @@ from forge_tui.cockpit.base import Dialog, KeyFooter
 from forge_tui.cockpit.dialogs.buttons import buttons
 
 
-class Parting(Enum):
-    LEAVE = "leave"
-    STOP = "stop"
+class Leaving(Dialog[bool | None]):
+    """Answers whether to stop the swarm, or None to stay."""
 
-
-class Leaving(Dialog[Parting | None]):
     SCOPE = LEAVING
     DEFAULT_CSS = "Leaving .dialog { width: 72; }"
 
@@ -35,10 +30,10 @@ class Leaving(Dialog[Parting | None]):
         yield KeyFooter()
 
     def action_leave(self) -> None:
-        self.dismiss(Parting.LEAVE)
+        self.dismiss(False)
 
     def action_stop(self) -> None:
-        self.dismiss(Parting.STOP)
+        self.dismiss(True)
 
     def action_cancel(self) -> None:
         self.dismiss(None)

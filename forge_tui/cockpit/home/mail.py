@@ -7,9 +7,10 @@ from functools import partial
 
 from textual.content import Content
 
+from forge_tui import commands
 from forge_tui.clock import span
+from forge_tui.cockpit import dialogs
 from forge_tui.cockpit.actions.home import MAIL
-from forge_tui.cockpit.dialogs import Choice, Confirm, Picker, Reader
 from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, NEEDS_YOU, WORKING, Mark, line
 from forge_tui.cockpit.home.cells import fit, joined, right
 from forge_tui.cockpit.home.panel import Panel
@@ -31,9 +32,7 @@ class MailList(Panel[Mail]):
     """Mail to put the cursor on, once it is listed."""
 
     def read(self, picture: Picture) -> None:
-        from forge_tui.commands import mail
-
-        self.work(lambda: mail.listing(self.workspace), self._arrived, self.fail, latest="mail")
+        self.work(lambda: commands.mail.listing(self.workspace), self._arrived, self.fail, latest="mail")
 
     def identity(self, item: Mail) -> int:
         return item.id
@@ -75,8 +74,6 @@ class MailList(Panel[Mail]):
         return "This mail carries a task. Cancel the task instead." if item.task else None
 
     def action_open(self) -> None:
-        from forge_tui.commands import mail
-
         item = self.items[self.index]
         fields = {"from": item.sender, "in": f"{item.role}'s {item.box}", "to": ", ".join(item.to)}
         fields |= {
@@ -86,35 +83,35 @@ class MailList(Panel[Mail]):
         }
         head = "\n".join(f"{name:<9} {value}" for name, value in fields.items() if value)
         self.work(
-            lambda: mail.content(self.workspace, item),
-            lambda text: self.app.push_screen(Reader(f"Mail {item.id} · {item.type}", f"{head}\n\n{text}")),
+            lambda: commands.mail.content(self.workspace, item),
+            lambda text: self.app.push_screen(
+                dialogs.Reader(f"Mail {item.id} · {item.type}", f"{head}\n\n{text}")
+            ),
         )
 
     def action_retry(self) -> None:
-        from forge_tui.commands import mail
-
         item = self.items[self.index]
-        self.command(lambda: mail.retry(self.workspace, item.id), f"It is back in {item.role}'s outbox.")
+        self.command(
+            lambda: commands.mail.retry(self.workspace, item.id), f"It is back in {item.role}'s outbox."
+        )
 
     def action_drop(self) -> None:
-        from forge_tui.commands import mail
-
         item = self.items[self.index]
-        drop = partial(self.command, lambda: mail.drop(self.workspace, item.id), f"Dropped mail {item.id}.")
+        drop = partial(
+            self.command, lambda: commands.mail.drop(self.workspace, item.id), f"Dropped mail {item.id}."
+        )
         kept = "Its file stays in failed/." if item.box is Box.FAILED else f"{item.role} will never read it."
-        self.app.push_screen(Confirm(f"Drop mail {item.id}?", kept, "Drop", drop))
+        self.app.push_screen(dialogs.Confirm(f"Drop mail {item.id}?", kept, "Drop", drop))
 
     async def action_reroute(self) -> None:
-        from forge_tui.commands import mail
-
         item = self.items[self.index]
 
         def send(role: str) -> None:
-            self.command(lambda: mail.reroute(self.workspace, item.id, role), f"Sent on to {role}.")
+            self.command(lambda: commands.mail.reroute(self.workspace, item.id, role), f"Sent on to {role}.")
 
         roles = [each.seat.name for each in self.picture.overview.roles] if self.picture else []
-        choices = [Choice(line(role), partial(send, role)) for role in roles if role != item.role]
-        await self.app.push_screen(Picker(f"Send mail {item.id} to", choices))
+        choices = [dialogs.Choice(line(role), partial(send, role)) for role in roles if role != item.role]
+        await self.app.push_screen(dialogs.Picker(f"Send mail {item.id} to", choices))
 
     def _arrived(self, found: list[Mail]) -> None:
         self.fill(found)

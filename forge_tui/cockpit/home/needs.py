@@ -6,9 +6,8 @@ from textual.content import Content
 from textual.message import Message
 
 from forge_tui.clock import span
-from forge_tui.cockpit import glyphs
+from forge_tui.cockpit import dialogs, glyphs
 from forge_tui.cockpit.actions.home import NEEDS
-from forge_tui.cockpit.dialogs import Reader
 from forge_tui.cockpit.glyphs import IDLE, line
 from forge_tui.cockpit.home.cells import joined, spread
 from forge_tui.cockpit.home.panel import Panel
@@ -69,10 +68,10 @@ class NeedsList(Panel[Need]):
         self.app.push_screen(reader(self.items[self.index]))
 
 
-def reader(need: Need) -> Reader:
+def reader(need: Need) -> "dialogs.Reader":
     if isinstance(need, GateView):
-        return Reader(joined(need.gate.kind, need.task, by=" · ").plain, need.gate.text)
-    return Reader(
+        return dialogs.Reader(joined(need.gate.kind, need.task, by=" · ").plain, need.gate.text)
+    return dialogs.Reader(
         joined(need.kind, need.role or need.task, by=" · ").plain, f"{need.text}\n\n{need.detail}".strip()
     )
 

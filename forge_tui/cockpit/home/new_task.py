@@ -43,17 +43,10 @@ class Draft:
             return tasks.add(workspace, name, self.text, pack=self.pack, priority=rank, after=after)
         if not number.isdecimal():
             raise ConfigError(f'The issue is a number, not "{self.issue}".')
-        from forge_tui.commands.issues import add_from_issue
+        from forge_tui.commands.issues import of_issue
 
-        return add_from_issue(
-            workspace,
-            int(number),
-            name=name or None,
-            text=self.text,
-            pack=self.pack,
-            priority=rank,
-            after=after,
-        )
+        outline = of_issue(workspace, int(number), self.text)
+        return outline.add(workspace, name, self.pack, priority=rank, after=after)
 
 
 class NewTask(Dialog[Task | None]):

@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from forge_tui.commands.cost import Spending, spending
 from forge_tui.commands.overview import Overview, overview
 from forge_tui.daemon import confinement
 from forge_tui.daemon.settings import Settings, load_settings
+from forge_tui.daemon.spending import Spending, spending
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
 from forge_tui.store.audit import Filter
@@ -53,7 +53,7 @@ class Camera:
             self._branch,
             self._settings,
             view,
-            spending(workspace),
+            spending(workspace.store),
             time.time(),
             self._unconfined,
         )

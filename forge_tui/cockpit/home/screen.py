@@ -3,6 +3,7 @@
 import threading
 from functools import partial
 
+from forge_tui import commands
 from forge_tui.cockpit.actions.home import HOME, ROLE
 from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.home import absence, doors, needs
@@ -13,7 +14,6 @@ from forge_tui.cockpit.home.needs import NeedsList
 from forge_tui.cockpit.home.picture import Camera, Picture
 from forge_tui.cockpit.home.role_keys import RoleKeys
 from forge_tui.cockpit.terminal import PaneHub, PaneView
-from forge_tui.commands import roles, swarm
 from forge_tui.commands.overview import GateView
 from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
@@ -91,7 +91,7 @@ class HomeScreen(RoleKeys, Layout):
 
     def action_pause(self) -> None:
         pausing = not (self.picture and self.picture.overview.paused)
-        self.command(partial(swarm.pause, self.workspace, pausing))
+        self.command(partial(commands.swarm.pause, self.workspace, pausing))
 
     def action_start(self) -> None:
         self.command(self._host.start_swarm, "Starting the swarm.")
@@ -153,7 +153,7 @@ class HomeScreen(RoleKeys, Layout):
         def record() -> None:
             # Workers may run out of order, so each records what is true when its turn comes.
             with self._recording:
-                roles.set_typing(self.workspace, self._typing_in)
+                commands.roles.set_typing(self.workspace, self._typing_in)
 
         self.command(record)
 

@@ -1,11 +1,11 @@
 """What the keys do to a task, in the list of tasks and on the board."""
 
+from forge_tui import commands
+from forge_tui.cockpit import dialogs
 from forge_tui.cockpit.actions.home import HOME, TASK
 from forge_tui.cockpit.actions.offers import key_of
-from forge_tui.cockpit.dialogs import Confirm, Prompt
 from forge_tui.cockpit.home import doors
 from forge_tui.cockpit.home.panel import Panel
-from forge_tui.commands import tasks
 from forge_tui.commands.overview import TaskView
 from forge_tui.errors import ConfigError
 from forge_tui.pipeline.task import Phase, Task
@@ -44,38 +44,40 @@ class TaskPanel(Panel[TaskView]):
 
     def action_retry(self) -> None:
         name = self._chosen.name
-        self.command(lambda: tasks.retry(self.workspace, name), f'Trying "{name}" again.')
+        self.command(lambda: commands.tasks.retry(self.workspace, name), f'Trying "{name}" again.')
 
     def action_start_now(self) -> None:
         name = self._chosen.name
-        self.command(lambda: tasks.start_now(self.workspace, name), f'"{name}" no longer waits.')
+        self.command(lambda: commands.tasks.start_now(self.workspace, name), f'"{name}" no longer waits.')
 
     def action_hold(self) -> None:
         task = self._chosen
         said = f'"{task.name}" goes on.' if task.paused else f'Paused "{task.name}". Its role keeps it.'
-        self.command(lambda: tasks.pause(self.workspace, task.name, not task.paused), said)
+        self.command(lambda: commands.tasks.pause(self.workspace, task.name, not task.paused), said)
 
     async def action_edit(self) -> None:
         task = self._chosen
 
         def save(text: str) -> str:
-            tasks.edit(self.workspace, task.name, text)
+            commands.tasks.edit(self.workspace, task.name, text)
             return f'Changed the text of "{task.name}".'
 
         hint = "A role that has the task already is told."
         await self.app.push_screen(
-            Prompt(f"Edit {task.name}", hint, text=task.text, multiline=True, verb="Save", submit=save)
+            dialogs.Prompt(
+                f"Edit {task.name}", hint, text=task.text, multiline=True, verb="Save", submit=save
+            )
         )
 
     async def action_prioritise(self) -> None:
         task = self._chosen
 
         def save(text: str) -> str:
-            changed = tasks.prioritise(self.workspace, task.name, priority(text))
+            changed = commands.tasks.prioritise(self.workspace, task.name, priority(text))
             return f'"{task.name}" has priority {changed.priority}.'
 
         await self.app.push_screen(
-            Prompt(
+            dialogs.Prompt(
                 f"Priority of {task.name}",
                 "0 goes first, 99 last.",
                 text=str(task.priority),
@@ -88,10 +90,12 @@ class TaskPanel(Panel[TaskView]):
         task = self._chosen
 
         def cancel() -> None:
-            self.command(lambda: tasks.cancel(self.workspace, task.name), f'Cancelled "{task.name}".')
+            self.command(
+                lambda: commands.tasks.cancel(self.workspace, task.name), f'Cancelled "{task.name}".'
+            )
 
         kept = f"Its role is interrupted. Its commits stay on {task.branch}, and it can be retried."
-        self.app.push_screen(Confirm(f"Cancel {task.name}?", kept, "Cancel the task", cancel))
+        self.app.push_screen(dialogs.Confirm(f"Cancel {task.name}?", kept, "Cancel the task", cancel))
 
     @property
     def _chosen(self) -> Task:

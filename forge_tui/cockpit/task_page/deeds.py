@@ -62,7 +62,7 @@ class Deeds:
 
     def follow_up(self, artifact: Artifact, answers: Mapping[str, str]) -> str:
         name = answers["name"].strip()
-        task = issues.add_from_artifact(self.workspace, artifact.id, name=name, pack=answers["pack"])
+        task = issues.of_artifact(self.workspace, artifact.id).add(self.workspace, name, answers["pack"])
         return f"Added {task.name}."
 
     def _live_name(self) -> str:

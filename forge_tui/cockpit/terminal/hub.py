@@ -133,8 +133,7 @@ class PaneHub:
             while self._jobs:
                 self._run(client, self._jobs.popleft())
             now = time.monotonic()
-            if due := [feed for feed in self._waiting() if feed.due <= now]:
-                self._capture(client, due, now)
+            self._refresh(client, [feed for feed in self._waiting() if feed.due <= now], now)
             pause = min((feed.due - time.monotonic() for feed in self._waiting()), default=None)
             if client.alive and not self._closed:
                 self._wake.wait(pause)
@@ -150,24 +149,26 @@ class PaneHub:
         except TmuxError as error:
             job.failed(str(error))
 
-    def _capture(self, client: Client, feeds: list[Feed], now: float) -> None:
-        frames: dict[Feed, Frame] = {}
-        for feed in feeds:
-            feed.dirty = False
-            feed.rest(now)
-            if (pane := self._panes.get(feed.role)) is None:
-                feed.show(Frame())
-                continue
-            # A pane that has just been replaced fails here, and its notice brings us back.
-            with contextlib.suppress(TmuxError):
-                self._fit(client, pane)
-                frames[feed] = _look(client, pane, feed.wish)
-        # After the captures, so that any later move of the cursor comes with a new signal.
-        self._panes = client.panes()
-        for feed, frame in frames.items():
-            pane = self._panes.get(feed.role)
-            if pane and frame.pane and pane.id == frame.pane.id:
-                feed.show(replace(frame, pane=pane))
+    def _refresh(self, client: Client, feeds: list[Feed], now: float) -> None:
+        """The pane that is typed in waits for no other. The rest are shown together, to be drawn together."""
+        for group in ([f for f in feeds if f.wish.focused], [f for f in feeds if not f.wish.focused]):
+            for feed, frame in [(feed, self._capture(client, feed, now)) for feed in group]:
+                feed.show(frame or feed.frame)
+
+    def _capture(self, client: Client, feed: Feed, now: float) -> Frame | None:
+        feed.dirty = False
+        feed.rest(now)
+        if (known := self._panes.get(feed.role)) is None:
+            return Frame()
+        try:
+            self._fit(client, known)
+            pane, frame = _look(client, known, feed.wish)
+        except TmuxError:
+            return None  # The pane has just been replaced, and its notice brings us back.
+        self._panes[feed.role] = pane
+        if pane.dead and not known.dead:
+            self._on_change()
+        return frame
 
     def _fit(self, client: Client, pane: Pane) -> None:
         """Resize only when our own wish changes, or two cockpits would take turns for ever."""
@@ -181,9 +182,10 @@ class PaneHub:
             client.resize(pane.id, *size)
 
 
-def _look(client: Client, pane: Pane, wish: Wish) -> Frame:
+def _look(client: Client, pane: Pane, wish: Wish) -> tuple[Pane, Frame]:
     start = end = None
     if wish.pinned is not None:
         start = wish.pinned - pane.history_size
         end = start + wish.size[1] - 1
-    return Frame(pane, tuple(sgr.parse(client.capture(pane.id, styled=True, start=start, end=end))), start)
+    pane, lines = client.look(pane.id, start, end)
+    return pane, Frame(pane, tuple(sgr.parse(lines)), start)

@@ -55,9 +55,6 @@ class PaneView(Widget, can_focus=True):
     class Released(_ViewMessage):
         """`typing` has ended: by the release key, a loss of focus, or the app."""
 
-    class Typed(_ViewMessage):
-        """A person sent the pane a key, a paste or a click."""
-
     class Changed(_ViewMessage):
         """The pane appeared, was replaced, died or went, or the view became stale or live."""
 
@@ -224,7 +221,6 @@ class PaneView(Widget, can_focus=True):
         if stroke:
             self._wish(pinned=None)
             self.hub.send(self._feed, stroke)
-            self.post_message(self.Typed(self))
 
     def _report(self, event: events.MouseEvent) -> bytes | None:
         pane, place = self.frame.pane, event.get_content_offset(self)

@@ -1,5 +1,6 @@
 """Starting the checks and actions that tasks are waiting for."""
 
+import pkgutil
 import threading
 import time
 from collections.abc import Callable
@@ -7,14 +8,7 @@ from functools import partial
 
 from forge_tui.config.project import Config
 from forge_tui.daemon import ledger, post
-from forge_tui.daemon.actions.branch import choose_branch
-from forge_tui.daemon.actions.cleanup import clean_up
-from forge_tui.daemon.actions.feedback import await_host
-from forge_tui.daemon.actions.link import patiently
 from forge_tui.daemon.actions.merge import land
-from forge_tui.daemon.actions.proposal import propose
-from forge_tui.daemon.actions.publish import publish
-from forge_tui.daemon.actions.review import post_review
 from forge_tui.daemon.checkouts import Bench
 from forge_tui.daemon.jobs import Jobs
 from forge_tui.daemon.verify import verify
@@ -23,17 +17,16 @@ from forge_tui.errors import ForgeError
 from forge_tui.pipeline.task import Phase, Task
 
 Action = Callable[[Bench, Task], None]
-_ON_THE_HOST: dict[str, Action] = {
-    "branch": choose_branch,
-    "pr": propose,
-    "publish": publish,
-    "feedback": await_host,
-    "cleanup": clean_up,
-    "post": post_review,
+_LOCAL: dict[str, Action] = {"merge": land, "verify": verify}
+_ON_THE_HOST = {
+    "branch": "branch:choose_branch",
+    "pr": "proposal:propose",
+    "publish": "publish:publish",
+    "feedback": "feedback:await_host",
+    "cleanup": "cleanup:clean_up",
+    "post": "review:post_review",
 }
-ACTIONS: dict[str, Action] = {"merge": land, "verify": verify} | {
-    name: partial(patiently, action) for name, action in _ON_THE_HOST.items()
-}
+"""By name, so that a project that never ships never imports the hosts."""
 MOST_AT_ONCE = 4
 """Of checks and landings, and as many again of calls to the host, so that a slow host holds up no check."""
 
@@ -54,11 +47,17 @@ def dispatch(workspace: Workspace, config: Config, jobs: Jobs) -> None:
         lane = ("shipping ",) if stage in _ON_THE_HOST else ("task ", "landing ")
         if sum(name.startswith(lane) for name in jobs.names()) >= MOST_AT_ONCE:
             continue
-        action = ACTIONS[stage]
+        action = _LOCAL.get(stage) or partial(_on_the_host, stage)
         name = f"landing on {task.target}" if action is land else f"{lane[0]}{task.slug}"
         jobs.start(
             name, partial(_perform, workspace, config, action, task), partial(_unmoved, workspace, task)
         )
+
+
+def _on_the_host(stage: str, bench: Bench, task: Task) -> None:
+    from forge_tui.daemon.actions.link import patiently
+
+    patiently(pkgutil.resolve_name(f"{__package__}.{_ON_THE_HOST[stage]}"), bench, task)
 
 
 def _unmoved(workspace: Workspace, task: Task) -> bool:

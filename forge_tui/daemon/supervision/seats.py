@@ -15,7 +15,7 @@ from forge_tui.daemon.checkouts import Bench
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.supervision import limits, meter, shims
 from forge_tui.daemon.supervision.recipe import Recipe, recipe_for, upcoming_stage, upcoming_task
-from forge_tui.daemon.workspace import Workspace, mailbox_of
+from forge_tui.daemon.workspace import Workspace, is_alive, mailbox_of
 from forge_tui.files import write_atomically
 from forge_tui.locks import locked
 from forge_tui.pipeline.letter import Holding
@@ -32,12 +32,6 @@ from forge_tui.store.store import Store
 def seat_lock(workspace: Workspace, role: str) -> contextlib.AbstractContextManager[None]:
     """Held while a role's process is started or ended, by the daemon and by commands alike."""
     return locked(workspace.state / "locks" / f"{role}.lock")
-
-
-def is_alive(seat: Seat) -> bool:
-    born = process.birth(seat.pid) if seat.pid else None
-    # Start times are reckoned from the boot time, which moves a little when the clock is set.
-    return born is not None and seat.birth is not None and abs(born - seat.birth) < 5
 
 
 def end_process(seat: Seat) -> None:

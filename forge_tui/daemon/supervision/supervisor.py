@@ -14,7 +14,7 @@ from forge_tui.daemon.supervision.concerns import voice
 from forge_tui.daemon.supervision.keyboard import WAKE_UP, Keyboard, person_at
 from forge_tui.daemon.supervision.recipe import must_relaunch, upcoming_task
 from forge_tui.daemon.supervision.watch import Watch
-from forge_tui.daemon.workspace import Workspace
+from forge_tui.daemon.workspace import Workspace, is_alive
 from forge_tui.errors import ConfigError
 from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.pipeline.task import Phase
@@ -46,7 +46,7 @@ class Supervisor:
             for role in settings.pack.roles:
                 self._workspace.seat(role)
             for seat in self._store.seats.find():
-                if not (seat.halted or seat.relaunch or seat.obstructed or seats.is_alive(seat)):
+                if not (seat.halted or seat.relaunch or seat.obstructed or is_alive(seat)):
                     seats.vacate(self._store, seat, RoleState.STOPPED, "not started", crashes=0)
                     voice(self._store, seat.name, None)
         self._jobs.start("pricing", lambda _: meter.reprice(self._store, meter.prices_of(settings)))

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from forge_tui import process
 from forge_tui.daemon import ledger, post
 from forge_tui.daemon.admission import admit
 from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.swarmforge.copies import copy_for
 from forge_tui.daemon.workspace import Workspace, mailbox_of
-from forge_tui.errors import ForgeError
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.letter import Mail
 from forge_tui.pipeline.move import Letter, Move, enter, turned
@@ -41,19 +39,6 @@ class Left:
     """The role whose inbox held it; None for mail on its way."""
     headers: Mapping[str, str]
     body: str
-
-
-def refuse_if_running(root: Path) -> None:
-    file = root / ".swarmforge" / "daemon" / "handoffd.pid"
-    with contextlib.suppress(OSError, ValueError):
-        pid = int(file.read_text())
-        born = process.birth(pid) if pid > 0 else None
-        # A process that began after the file was written only has the same number.
-        if born is not None and born <= file.stat().st_mtime + 5:
-            raise ForgeError(
-                f"SwarmForge's own daemon is still running here (process {pid}). "
-                "Stop it with close-swarm, then start forge-tui again."
-            )
 
 
 def pick_up(workspace: Workspace, settings: Settings) -> None:

@@ -29,9 +29,6 @@ class Host(App):
     def on_unmount(self):
         self.hub.close()
 
-    def on_pane_view_typed(self):
-        self.heard.append("typed")
-
     def on_pane_view_released(self):
         self.heard.append("released")
 

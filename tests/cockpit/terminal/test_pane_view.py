@@ -4,7 +4,8 @@ import time
 from textual import events
 from textual.screen import Screen
 
-from forge_tui.cockpit.terminal import PaneHub, PaneView, Scrollback
+from forge_tui.cockpit.terminal import PaneHub, PaneView
+from forge_tui.cockpit.terminal.scrollback import Scrollback
 from forge_tui.tmux.client import Client
 from tests.cockpit.terminal.host import Host
 
@@ -66,10 +67,8 @@ async def test_the_wheel_scrolls_history_unless_the_program_wants_the_mouse(rig)
 
 
 async def test_captures_are_capped_and_stop_for_a_hidden_or_covered_view(rig, monkeypatch):
-    captures, capture = [], Client.capture
-    monkeypatch.setattr(
-        Client, "capture", lambda *a, **k: captures.append(time.monotonic()) or capture(*a, **k)
-    )
+    captures, look = [], Client.look
+    monkeypatch.setattr(Client, "look", lambda *args: captures.append(time.monotonic()) or look(*args))
     rig.sh("a", "while :; do echo $((n += 1)); sleep 0.01; done")
     app = Host(rig.server)
 

@@ -3,6 +3,7 @@
 The full run: python -m tests.stories.faults.fault_run
 """
 
+import contextlib
 import itertools
 import os
 import random
@@ -16,6 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 from forge_tui.commands import gates, tasks
+from forge_tui.errors import ForgeError
 from forge_tui.tmux import sockets
 from tests.support.swarm import CODER, MERGE, PLAN, Swarm, stage
 
@@ -55,7 +57,7 @@ while mail=$(forge-agent next); do
   case "$mail" in
     *TASK_NAME:*)
       file=work/$(echo "$mail" | sed -n 's/^Short name for files: //p')
-      mkdir -p work; grep -qsx "$SWARMFORGE_ROLE" "$file" || echo "$SWARMFORGE_ROLE" >> "$file"
+      mkdir -p work; grep -qsx "$SWARMFORGE_ROLE" "$file" || echo "$SWARMFORGE_ROLE" >> "$file" || break
       rm -f "$(git rev-parse --git-dir)/index.lock"
       git add -A; git commit -qm "Work on $file"
       forge-agent handoff | grep -q AUDIT_REQUIRED && forge-agent handoff ;;
@@ -69,7 +71,7 @@ class FaultRun:
     def __init__(self, swarm, seed):
         self.swarm, self.random = swarm, random.Random(seed)
         self.kills, self.mishaps = Counter(), Counter()
-        self.names = []
+        self.names, self.cancels = [], {}
         swarm.configure(STAGES, CONFIG, top="fresh_context = false").script("all", AGENT)
 
     def run(self, task_count, kill_count, patience):
@@ -85,6 +87,8 @@ class FaultRun:
                 self.kill_tmux()
             if self.kills.total() % 3 == 2:
                 next(mishaps)()
+            if self.kills.total() % 10 in (4, 5):
+                self._under_a_daemon(deadline)
             share = task_count * (self.kills.total() + 1) / kill_count
             self._live_once(point, moment, share, deadline)
         self.swarm.start()
@@ -109,6 +113,17 @@ class FaultRun:
             self.swarm.end_daemon(signal.SIGKILL)
             self.kills["any moment"] += 1
 
+    def _under_a_daemon(self, deadline):
+        """The faults that only a running daemon can meet."""
+        self.swarm.start()
+        racing = self.cancel_at_once()
+        while any(child.poll() is None for child in racing):
+            self._operate(float("inf"), deadline)
+        if os.path.ismount(self.swarm.root.parent):
+            self.fill_the_disk()
+        assert self.swarm.end_daemon(signal.SIGKILL) == -signal.SIGKILL
+        self.kills["any moment"] += 1
+
     def _operate(self, most, deadline):
         swarm = self.swarm
         assert time.monotonic() < deadline, f"stalled\n{swarm.cli('status')}\n{swarm.story()}"
@@ -116,7 +131,10 @@ class FaultRun:
             self.names.append(tasks.add(swarm.workspace, f"t{len(self.names)}", "Work.").name)
         for gate in swarm.store.pending_gates():
             assert gate.kind == "plan", gate
-            gates.approve(swarm.workspace, gate.id)
+            try:
+                gates.approve(swarm.workspace, gate.id)
+            except ForgeError:
+                assert swarm.store.tasks.get(gate.task).state == "cancelled"
         time.sleep(0.03)
 
     def kill_tmux(self):
@@ -150,6 +168,25 @@ class FaultRun:
         )
         self.mishaps["deleted mailbox"] += 1
 
+    def cancel_at_once(self):
+        """Three commands race each other, and the task that is furthest on its way."""
+        live = (task.name for task in self.swarm.store.live_tasks() if task.name in self.names)
+        if (name := next(live, None)) is None:
+            return []
+        argv = [sys.executable, "-m", "forge_tui", "-C", self.swarm.root, "task", "cancel", name]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.cancels[name] = [subprocess.Popen(argv, **quiet) for _ in range(3)]
+        self.mishaps["simultaneous cancels"] += 1
+        return self.cancels[name]
+
+    def fill_the_disk(self):
+        """It stays full for up to two seconds, whatever is under way."""
+        filler = self.swarm.root.parent / "filler"
+        fill(filler)
+        time.sleep(self.random.uniform(0.2, 2))
+        filler.unlink()
+        self.mishaps["full disk"] += 1
+
     def verify(self):
         """Nothing lost, nothing delivered twice, no gate skipped, and the chain whole."""
         swarm, ways = self.swarm, {name: [] for name in self.names}
@@ -165,7 +202,12 @@ class FaultRun:
             ("merged", None),
             ("task_done", None),
         ]
-        for name in self.names:
+        won = [name for name, racing in self.cancels.items() for child in racing if child.wait() == 0]
+        assert won == [event.task for event in swarm.events("task_cancelled")] == list(dict.fromkeys(won))
+        for name in won:
+            assert ways[name] == way[:-2][: len(ways[name])], (name, ways[name])
+            assert not (swarm.root / "work" / name).exists(), name
+        for name in set(self.names) - set(won):
             assert ways[name] == way, (name, ways[name])
             assert (swarm.root / "work" / name).read_text().split() == list(ROLES), name
         assert swarm.git("status", "--porcelain") == ""
@@ -173,15 +215,38 @@ class FaultRun:
         return len(swarm.events("handoff"))
 
 
+@contextlib.contextmanager
+def small_disk(folder, megabytes):
+    """Mounts one on the folder, which needs root on Linux. Yields whether it could."""
+    argv = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
+    mounted = subprocess.run(argv, capture_output=True).returncode == 0
+    try:
+        yield mounted
+    finally:
+        if mounted:
+            subprocess.run(["umount", "-l", folder], check=True)
+
+
+def fill(path):
+    with path.open("wb", buffering=0) as filler:
+        for size in (1 << 20, 4096):
+            with contextlib.suppress(OSError):
+                while True:
+                    filler.write(bytes(size))
+
+
 def main():
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, small_disk(folder, 256) as mounted:
+        if not mounted:
+            print("No small disk could be mounted, so the disk is never full in this run.")
         Path(folder, ".gitconfig").write_text("[user]\nname = Operator\nemail = operator@example.com\n")
         os.environ["HOME"] = folder
         swarm, began = Swarm(Path(folder)), time.monotonic()
         try:
             faults = FaultRun(swarm, seed=1)
-            faults.run(task_count=334, kill_count=200, patience=3600)
+            faults.run(task_count=350, kill_count=200, patience=3600)
             handoffs = faults.verify()
+            assert handoffs >= 1000, handoffs
         finally:
             swarm.close()
     print(

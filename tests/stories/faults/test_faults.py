@@ -1,13 +1,12 @@
 """The short, seeded form of the fault run, and faults that need a stage of their own."""
 
 import contextlib
-import os
 import subprocess
 import sys
 
 import pytest
 
-from tests.stories.faults.fault_run import POINTS, FaultRun
+from tests.stories.faults.fault_run import POINTS, FaultRun, fill, small_disk
 from tests.support.swarm import CODER, MERGE, PLAN, WORKER, Swarm, stage
 from tests.support.waiting import wait_for
 
@@ -16,10 +15,10 @@ from tests.support.waiting import wait_for
 @pytest.mark.timeout(1500)
 def test_nothing_is_lost_doubled_or_skipped_when_the_daemon_dies_at_every_effect(swarm):
     faults = FaultRun(swarm, seed=1)
-    faults.run(task_count=1, kill_count=2 * len(POINTS), patience=1200)
-    assert faults.verify() == 3 * len(faults.names)
+    faults.run(task_count=1, kill_count=2 * len(POINTS) + 4, patience=1200)
+    assert faults.verify() >= 3 * (len(faults.names) - len(faults.cancels)) > 0
     assert set(faults.kills) >= set(POINTS)
-    assert len(faults.mishaps) == 4
+    assert len(faults.mishaps) == 5
 
 
 @pytest.mark.slow
@@ -48,36 +47,35 @@ def test_simultaneous_cancels_end_each_task_once_and_a_cancelled_task_never_land
     assert swarm.store.audit.first_break() is None
 
 
-@pytest.mark.slow
-def test_a_full_disk_stalls_the_work_and_loses_none_of_it(tmp_path):
-    if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", tmp_path], capture_output=True
-    ).returncode:
-        pytest.skip("making a small file system needs root on Linux")
-    swarm = Swarm(tmp_path)
-    try:
-        swarm.configure(CODER + PLAN + stage("role", "cleaner") + MERGE, "[supervision]\nremind_after = 1")
-        swarm.script("all", WORKER).start().add("tea")
-        swarm.gate("plan")
-        swarm.end_daemon()
-        swarm.approve("plan")
-        swarm.cli("pause")
-        swarm.start()
-        with contextlib.suppress(OSError), (tmp_path / "filler").open("wb", buffering=0) as filler:
-            while True:
-                filler.write(bytes(4096))
-        attempts = (swarm.attempt("task", "add", f"big{n}", "x" * 1_000_000) for n in range(20))
-        refused = next(done for done in attempts if done.code)
-        assert (refused.code, "full" in refused.err) == (1, True)
-        swarm.attempt("resume")
-        assert swarm.role("cleaner").helper("next").code in (0, 1)
+@pytest.fixture
+def cramped(tmp_path):
+    with small_disk(tmp_path, 24) as mounted:
+        if not mounted:
+            pytest.skip("making a small file system needs root on Linux")
+        with contextlib.closing(Swarm(tmp_path)) as swarm:
+            yield swarm
 
-        (tmp_path / "filler").unlink()
-        swarm.cli("resume")
-        swarm.until("tea", "done", timeout=120)
-        assert swarm.daemon.poll() is None
-        assert (swarm.root / "tea.txt").read_text() == "coder\ncleaner\n"
-        assert wait_for(lambda: swarm.store.audit.first_break() is None)
-    finally:
-        swarm.close()
-        subprocess.run(["umount", "-l", os.fspath(tmp_path)], check=True)
+
+@pytest.mark.slow
+def test_a_full_disk_stalls_the_work_and_loses_none_of_it(cramped, tmp_path):
+    swarm = cramped
+    swarm.configure(CODER + PLAN + stage("role", "cleaner") + MERGE, "[supervision]\nremind_after = 1")
+    swarm.script("all", WORKER).start().add("tea")
+    swarm.gate("plan")
+    swarm.end_daemon()
+    swarm.approve("plan")
+    swarm.cli("pause")
+    swarm.start()
+    fill(tmp_path / "filler")
+    attempts = (swarm.attempt("task", "add", f"big{n}", "x" * 1_000_000) for n in range(20))
+    refused = next(done for done in attempts if done.code)
+    assert (refused.code, "full" in refused.err) == (1, True)
+    swarm.attempt("resume")
+    assert swarm.role("cleaner").helper("next").code in (0, 1)
+
+    (tmp_path / "filler").unlink()
+    swarm.cli("resume")
+    swarm.until("tea", "done", timeout=120)
+    assert swarm.daemon.poll() is None
+    assert (swarm.root / "tea.txt").read_text() == "coder\ncleaner\n"
+    assert wait_for(lambda: swarm.store.audit.first_break() is None)

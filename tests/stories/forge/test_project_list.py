@@ -9,7 +9,7 @@ import pytest
 
 from forge_tui.config import forge
 from forge_tui.daemon import lock, survey
-from forge_tui.daemon.supervision.seats import is_alive
+from forge_tui.daemon.workspace import is_alive
 from tests.support import repos
 from tests.support.swarm import CODER, MERGE, WORKER, cli
 from tests.support.waiting import wait_for

@@ -51,9 +51,10 @@ def test_a_card_goes_through_the_gate_and_ends_merged_in_the_master_checkout(swa
         "sound",
         "the operator's",
     ]
-    wait_for(lambda: all((role.worktree / "plan.txt").exists() for role in (coder, refactorer)))
+    wait_for(lambda: not any(swarm.store.queue(role.name) for role in (coder, refactorer)), swarm.story)
+    assert all((role.worktree / "plan.txt").exists() for role in (coder, refactorer))
     assert swarm.git("merge-base", "swarmforge-coder", earlier) == earlier
-    assert (swarm.store.queue("coder"), swarm.events("rescued")) == ([], [])
+    assert swarm.events("rescued") == []
     assert not (swarm.root / ".git/hooks/commit-msg").exists()
 
 

@@ -1,0 +1,36 @@
+"""File events reach the daemon through inotify on Linux, and through watchfiles elsewhere."""
+
+import shutil
+import sys
+import threading
+
+import pytest
+
+from forge_tui.daemon.watcher import Watcher
+from forge_tui.files import write_atomically
+from tests.support.waiting import wait_for
+
+
+@pytest.mark.parametrize("platform", sorted({sys.platform, "darwin"}))
+def test_mail_gives_a_hint_also_after_its_folder_was_made_again(tmp_path, monkeypatch, platform):
+    hinted, outbox = threading.Event(), tmp_path / "outbox"
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        watcher = Watcher(hinted.set)
+
+    def mail_is_noticed():
+        hinted.clear()
+        write_atomically(outbox / "letter", "hello")
+        return hinted.wait(0.2)
+
+    try:
+        for generation in range(2):
+            shutil.rmtree(outbox, ignore_errors=True)
+            outbox.mkdir()
+            write_atomically(tmp_path / "format", str(generation))
+            watcher.follow([outbox])
+            # More than once, since a watch that begins or ends gives a hint of its own.
+            for _ in range(4):
+                wait_for(mail_is_noticed, "a hint")
+    finally:
+        watcher.close()
