@@ -21,10 +21,17 @@ def _open_cockpit(workspace: "Workspace | Path", *, demo: bool = False) -> int:
     return open_cockpit(workspace, demo=demo)
 
 
-def main() -> None:
-    # Start-up makes much that lives for ever and little garbage, so collecting every 700 objects is waste.
+def _settle(*_: object) -> None:
+    """In place of the first collection: what start-up made lives for ever, and need never be looked at."""
+    gc.callbacks.remove(_settle)
+    gc.freeze()
     # The older generations keep a short leash, or their garbage would pile up over a day.
     gc.set_threshold(20_000, 2, 2)
+
+
+def main() -> None:
+    gc.set_threshold(150_000)
+    gc.callbacks.append(_settle)
     sys.exit(run(sys.argv[1:], _open_cockpit))
 
 

@@ -1,7 +1,6 @@
 """Files that the product ships, and writes that a crash cannot tear."""
 
 import os
-import tempfile
 from pathlib import Path
 
 
@@ -14,13 +13,18 @@ def bundled(name: str) -> Path:
 
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o644) -> None:
     """Readers see the old file or the new one. A symlink at `path` is replaced, never followed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
+    temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    try:
+        descriptor = os.open(temporary, flags, 0o600)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(temporary, flags, 0o600)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             os.fchmod(descriptor, mode)
-        Path(name).replace(path)
+        temporary.replace(path)
     except BaseException:
-        Path(name).unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
         raise

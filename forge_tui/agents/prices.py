@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from forge_tui.agents.records import COUNTS
-from forge_tui.agents.usage import Request
 from forge_tui.config.table import Table
+
+if TYPE_CHECKING:
+    from forge_tui.agents.usage import Request
 
 FORMAT = 1
 
@@ -20,7 +23,7 @@ class Prices:
     models: Mapping[str, Mapping[str, Decimal]]
     """Dollars per million tokens, by model and kind of token."""
 
-    def cost(self, request: Request) -> Decimal | None:
+    def cost(self, request: "Request") -> Decimal | None:
         """None when the model, or a kind of token that the request used, has no price."""
         rates = self.models.get(_key(request.model))
         used = {kind: count for kind in COUNTS if (count := getattr(request, kind))}

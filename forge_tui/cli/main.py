@@ -48,7 +48,7 @@ def run(argv: Sequence[str], open_cockpit: OpenCockpit) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        args = parser(_first_word(argv)).parse_args(argv)
+        args = _parser(argv).parse_args(argv)
         return _execute(Invocation(args, open_cockpit)) or 0
     except ForgeError as error:
         warn(f"forge-tui: {error}")
@@ -72,7 +72,9 @@ def _first_word(argv: Sequence[str]) -> str | None:
     return words[0] if words else None
 
 
-def parser(wanted: str | None) -> argparse.ArgumentParser:
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    """With the one command that is named, and for help the summaries of the rest."""
+    wanted, helps = _first_word(argv), any(word.startswith(("-h", "--h")) for word in argv)
     top = argparse.ArgumentParser(
         prog="forge-tui", description="A cockpit for a team of coding agents. With no command, it opens."
     )
@@ -80,6 +82,8 @@ def parser(wanted: str | None) -> argparse.ArgumentParser:
     _common(top).set_defaults(folder=".", json=False, command=None)
     groups = top.add_subparsers(metavar="COMMAND")
     for word, (module, summary) in GROUPS.items():
+        if not (helps or word == wanted):
+            continue
         group = _common(groups.add_parser(word, help=summary, description=summary))
         if word == wanted:
             importlib.import_module(f"{__package__}.{module}")

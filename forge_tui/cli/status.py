@@ -8,7 +8,7 @@ from forge_tui.cli.layout import table
 from forge_tui.cli.registry import Invocation, command, warn
 from forge_tui.clock import span
 from forge_tui.commands.overview import GateView, Overview, RoleView, TaskView, overview
-from forge_tui.daemon import confinement, lock
+from forge_tui.daemon import lock, sandbox_status
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.errors import ConfigError
 
@@ -34,7 +34,7 @@ def _settings(call: Invocation) -> Settings | None:
 def status(call: Invocation) -> None:
     settings = _settings(call)
     now = overview(call.workspace, settings.pack if settings else None)
-    sandbox = confinement.status(call.workspace, settings) if settings else None
+    sandbox = sandbox_status.status(call.workspace, settings) if settings else None
     data = {
         "daemon": now.daemon.pid if now.daemon else None,
         "roles": [shapes.role(view) for view in now.roles],

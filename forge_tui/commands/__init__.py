@@ -12,4 +12,4 @@ __all__ = ["checks", "cost", "mail", "roles", "swarm", "tasks"]
 if TYPE_CHECKING:
     from forge_tui.commands import checks, cost, mail, roles, swarm, tasks
 else:
-    __getattr__ = on_first_use(__name__, {name: name for name in __all__})
+    __getattr__ = on_first_use(__name__, **dict.fromkeys(__all__, ""))

@@ -13,7 +13,7 @@ from forge_tui.checks.changes import Changes
 from forge_tui.checks.context import NotApplicable, NotConfigured, Screened
 from forge_tui.config.prompts import WORD_LIMIT
 from forge_tui.config.table import Table
-from forge_tui.daemon import confinement, lock, trust
+from forge_tui.daemon import lock, sandbox_status, trust
 from forge_tui.daemon.settings import Settings, check_settings, load_settings
 from forge_tui.daemon.supervision.meter import prices_of
 from forge_tui.daemon.workspace import Workspace
@@ -59,8 +59,8 @@ def examine(folder: Path) -> list[Diagnosis]:
         settings = load_settings(workspace.root)
         found += [*_config(workspace, settings), *_agents(settings), *_costs(settings)]
         step = "sandbox"
-        confinement.require(workspace, settings)
-        sandbox = confinement.status(workspace, settings)
+        sandbox_status.require(workspace, settings)
+        sandbox = sandbox_status.status(workspace, settings)
         found.append(Diagnosis(step, Level.OK if sandbox.confined else Level.WARNING, sandbox.sentence))
     except ForgeError as error:
         found.append(Diagnosis(step, Level.ERROR, str(error), error.exit_code))

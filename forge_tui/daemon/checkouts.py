@@ -11,7 +11,8 @@ from forge_tui import process
 from forge_tui.checks.context import Cancelled
 from forge_tui.config.project import Config
 from forge_tui.daemon import trust
-from forge_tui.daemon.confinement import Confiner, is_shared
+from forge_tui.daemon.confinement import Confiner
+from forge_tui.daemon.sandbox_status import is_shared
 from forge_tui.daemon.settings import check_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ForgeError

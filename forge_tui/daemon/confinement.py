@@ -1,93 +1,39 @@
-"""Whether the project's code runs in a sandbox, and putting it there."""
+"""Putting roles, checks and set-up commands in their sandboxes."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from forge_tui.agents.backend import Backend
 from forge_tui.agents.records import KEPT_IN
-from forge_tui.config.project import FILE, Config, SandboxMode
-from forge_tui.daemon.settings import Settings
+from forge_tui.config.project import Config
+from forge_tui.daemon.sandbox_status import confines
 from forge_tui.daemon.workspace import Workspace
-from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.errors import ForgeError
 from forge_tui.pipeline import shared
-from forge_tui.pipeline.pack import Flow, Pack
 from forge_tui.pipeline.seat import Seat
 from forge_tui.process import Command
 from forge_tui.repo.guard import Guard, guard_of
-from forge_tui.sandbox import bubblewrap
 from forge_tui.sandbox.logins import Login
 from forge_tui.sandbox.project import Project, Sandbox, repository_of
-from forge_tui.text import one_line
 
-
-@dataclass(frozen=True)
-class Status:
-    obstacle: str | None
-    """Why nothing is confined."""
-    missing: tuple[str, ...] = ()
-    """The entries of `sandbox_paths` that name nothing."""
-
-    @property
-    def confined(self) -> bool:
-        return self.obstacle is None
-
-    @property
-    def sentence(self) -> str:
-        if self.confined:
-            remark = f" Not found, of sandbox_paths: {', '.join(self.missing)}." if self.missing else ""
-            return f"Roles, checks and set-up commands run confined, under bubblewrap.{remark}"
-        return f"Unconfined: {self.obstacle}. Gates stop mistakes, not a hostile process."
-
-
-def status(workspace: Workspace, settings: Settings) -> Status:
-    """The first call in a process starts bubblewrap once, to see whether it works."""
-    found = _status(workspace, settings.config, is_shared(settings.pack))
-    if not (found.confined and settings.config.sandbox_paths):
-        return found
-    return Status(None, tuple(map(one_line, _project(workspace, settings.config).missing())))
-
-
-def require(workspace: Workspace, settings: Settings) -> None:
-    """Refuse when a sandbox is required and there is none."""
-    _confines(workspace, settings.config, is_shared(settings.pack))
-
-
-def is_shared(pack: Pack) -> bool:
-    return pack.flow is Flow.SHARED
-
-
-def _status(workspace: Workspace, config: Config, shared_flow: bool) -> Status:
-    if config.sandbox is SandboxMode.OFF:
-        return Status(f'{FILE} says sandbox = "off"')
-    if shared_flow:
-        return Status("the shared flow has no sandbox")
-    if (workspace.location.common_dir / "reftable").is_dir():
-        return Status("this repository keeps all refs in one reftable, which a sandbox cannot divide")
-    return Status(bubblewrap.obstacle())
-
-
-def _confines(workspace: Workspace, config: Config, shared_flow: bool) -> bool:
-    found = _status(workspace, config, shared_flow)
-    if config.sandbox is SandboxMode.REQUIRED and not found.confined:
-        raise ConfigError(
-            f'{FILE} says sandbox = "required", but {found.obstacle}. '
-            'Remove that obstacle, or set sandbox = "auto" to run unconfined.'
-        )
-    return found.confined
+_launching: WeakValueDictionary[object, Project] = WeakValueDictionary()
+"""Launches that overlap share one survey of the machine. The next launch after them makes a new one."""
 
 
 def role_command(
     workspace: Workspace, config: Config, seat: Seat, backend: Backend, command: Command
 ) -> Command:
     """A role's command as it is to be launched. The daemon's git calls in its worktree follow suit."""
-    if not _confines(workspace, config, shared.is_shared(seat)):
+    if not confines(workspace, config, shared.is_shared(seat)):
         if (known := guard_of(command.cwd)) and known.wrapper:
             replace(known, wrapper=()).save()
         return command
-    project, guard = _project(workspace, config), _guard(command.cwd)
+    key, guard = (workspace.location, config.sandbox_paths), _guard(command.cwd)
+    project = _launching.setdefault(key, _project(workspace, config))
     replace(guard, wrapper=project.git_wrapper(guard, command.env)).save()
     own, login = workspace.role_folder(seat.name), _login(backend, command.env)
     return project.for_role(guard, command, own, login).confine(command, terminal=True)
@@ -95,7 +41,7 @@ def role_command(
 
 def records_of(workspace: Workspace, config: Config, seat: Seat, backend: Backend) -> dict[str, str]:
     """The variable that leads the daemon to the role's records, if its sandbox keeps them apart."""
-    if not _confines(workspace, config, shared.is_shared(seat)):
+    if not confines(workspace, config, shared.is_shared(seat)):
         return {}
     private = repository_of(workspace.location).role_folder(Path(seat.worktree))
     own = _login(backend, os.environ).stand_in(private)
@@ -111,7 +57,7 @@ class Confiner:
     """Confines the set-up commands and checks of one piece of work."""
 
     def __init__(self, workspace: Workspace, config: Config, *, shared_flow: bool) -> None:
-        self._project = _project(workspace, config) if _confines(workspace, config, shared_flow) else None
+        self._project = _project(workspace, config) if confines(workspace, config, shared_flow) else None
         self._sandboxes: dict[Path, Sandbox] = {}
 
     def __call__(self, command: Command, checkout: Path, shared: Sequence[Path] = ()) -> Command:

@@ -38,7 +38,7 @@ class Inspection:
     """By this stage, since its input."""
     merged: bool = False
     flags: tuple[str, ...] = ()
-    files: tuple[artifacts.File, ...] = ()
+    files: "tuple[artifacts.File, ...]" = ()
 
 
 def inspect(workspace: Workspace, git: Git, task: Task, claim: Claim) -> Inspection:

@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from forge_tui import process
-from forge_tui.daemon import confinement, trust
+from forge_tui.daemon import sandbox_status, trust
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
@@ -20,7 +20,7 @@ def preflight(workspace: Workspace) -> Settings:
         raise ConfigError(problem)
     if missing := settings.missing_programs(settings.pack):
         raise ConfigError("\n".join(missing))
-    confinement.require(workspace, settings)
+    sandbox_status.require(workspace, settings)
     _refuse_beside_swarmforge(workspace.root)
     trust.require(workspace, trust.needed(workspace, settings))
     return settings

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from forge_tui.config import packs, project, swarmforge
 from forge_tui.config.user import user_file
-from forge_tui.daemon import confinement, trust
+from forge_tui.daemon import sandbox_status, trust
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError
@@ -31,7 +31,7 @@ class Reloader:
         try:
             settings = load_settings(self._workspace.root)
             trust.require(self._workspace, trust.needed(self._workspace, settings))
-            confinement.require(self._workspace, settings)
+            sandbox_status.require(self._workspace, settings)
         except ConfigError as error:
             self._broken = True
             cause = "names new commands; trust them" if isinstance(error, trust.Untrusted) else "has an error"

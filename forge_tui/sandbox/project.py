@@ -1,6 +1,7 @@
 """One project's sandboxes: for a role, for a check or set-up command, and for the daemon's git."""
 
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,10 +21,16 @@ from forge_tui.sandbox.repository import Repository
 from forge_tui.sandbox.view import Kind, View, within
 
 _BORROWED = (".venv", "venv", "node_modules")
+_SURVEYED = ("HOME", "XDG_CONFIG_HOME")
 
 
 def repository_of(location: Location) -> Repository:
     return Repository(location.root, location.common_dir, location.common_dir / "forge-tui" / "sandbox")
+
+
+def listed(root: Path, paths: Sequence[str]) -> dict[str, Path]:
+    """What each of `sandbox_paths` names."""
+    return {path: root / os.path.expanduser(path) for path in paths}  # noqa: PTH111
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ class Project:
     paths: Sequence[str]
     """`sandbox_paths`, as written."""
     _bases: dict[frozenset[tuple[str, str]], View] = field(default_factory=dict)
+    _surveying: threading.Lock = field(default_factory=threading.Lock)
 
     def for_role(self, guard: Guard, command: Command, own: Path, login: Login) -> Sandbox:
         """`own` is the folder of its prompt and helpers."""
@@ -118,10 +126,17 @@ class Project:
         return Sandbox(view, writable, [] if within(keys, writable) else [(key, "false") for key in signs])
 
     def _base(self, env: Mapping[str, str]) -> View:
-        """What every sandbox of the project reads."""
-        if (key := frozenset(env.items())) not in self._bases:
-            self._bases[key] = self._survey(env)
+        """What every sandbox of the project reads. A role's helpers, in git's folder, are no part."""
+        path = (entry for entry in env.get("PATH", "").split(os.pathsep) if not self._is_in_git(entry))
+        read = {name: env[name] for name in (*_SURVEYED, *toolchains.VARIABLES) if name in env}
+        read["PATH"] = os.pathsep.join(path)
+        with self._surveying:
+            if (key := frozenset(read.items())) not in self._bases:
+                self._bases[key] = self._survey(read)
         return self._bases[key].copy()
+
+    def _is_in_git(self, folder: str) -> bool:
+        return within(Path(folder), {self.location.common_dir})
 
     def _survey(self, env: Mapping[str, str]) -> View:
         location, home = self.location, Path(env.get("HOME") or Path.home())
@@ -158,11 +173,6 @@ class Project:
         sealed = {path.resolve() for path in sealed}
         return View(home, blank, secrets | (files - ours), sealed, fixed, set(self._untrusted))
 
-    def missing(self) -> list[str]:
-        return [
-            name for name, path in zip(self.paths, self._writable, strict=True) if not os.path.lexists(path)
-        ]
-
     @cached_property
     def _repository(self) -> Repository:
         return repository_of(self.location)
@@ -173,7 +183,7 @@ class Project:
 
     @cached_property
     def _writable(self) -> list[Path]:
-        return [self.location.root / os.path.expanduser(path) for path in self.paths]  # noqa: PTH111
+        return list(listed(self.location.root, self.paths).values())
 
     @cached_property
     def _untrusted(self) -> set[Path]:

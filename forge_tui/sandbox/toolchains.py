@@ -28,6 +28,9 @@ _NAMED_BY = """
     RUSTUP_HOME NODE_PATH NVM_DIR VOLTA_HOME JAVA_HOME MAVEN_HOME DOTNET_ROOT GEM_HOME GEM_PATH ASDF_DIR
     ASDF_DATA_DIR MISE_DATA_DIR HOMEBREW_PREFIX PKG_CONFIG_PATH LD_LIBRARY_PATH
 """
+_WORKSPACES = ("CARGO_HOME", "GOPATH")
+VARIABLES = (*_NAMED_BY.split(), *_WORKSPACES)
+"""With PATH, all that `show_tools` reads of an environment."""
 _IN_HOME = ".rustup .local/lib .tool-versions .python-version .nvmrc .config/mise .asdf .terminfo"
 _SETTINGS = ".npmrc .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/go/env .cargo/config.toml"
 _SECRET_LINE = re.compile(r"(?im)^[^=\n]*(token|password|_auth|secret)[^=\n]*=.*$")
@@ -103,7 +106,7 @@ class Tools:
     def __init__(self, view: View, env: Mapping[str, str]) -> None:
         self._view = view
         self._seen: set[Path] = set()
-        named = [Path(env[name]) for name in ("CARGO_HOME", "GOPATH") if env.get(name)]
+        named = [Path(env[name]) for name in _WORKSPACES if env.get(name)]
         self._too_wide = {view.home, *view.home.parents, *map(Path, ("/tmp", "/var", "/run", "/mnt")), *named}
         self._too_wide |= {view.home / name for name in _NOT_INSTALLATIONS}
 

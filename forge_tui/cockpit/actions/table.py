@@ -50,7 +50,7 @@ def keymap(user: Table) -> dict[str, str]:
                 name, f'"{wrong}" is not a key. Write one like "x", "?", "ctrl+k", "f2" or "enter".'
             )
         found[identity], places[identity] = ",".join(filter(None, keys)), (table, name)
-    for key, one, other in sorted(clashes(found) - clashes({})):
+    for key, one, other in sorted(clashes(found) - clashes({})) if found else ():
         table, name = places.get(one) or places[other]
         raise table.error(name, f'"{key_label(key)}" would be both {one} and {other}. Remap one of them.')
     return found

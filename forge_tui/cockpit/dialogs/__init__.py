@@ -11,14 +11,7 @@ if TYPE_CHECKING:
     from forge_tui.cockpit.dialogs.reader import Reader
 else:
     __getattr__ = on_first_use(
-        __name__,
-        {
-            "Choice": "picker",
-            "Confirm": "confirm",
-            "Picker": "picker",
-            "Prompt": "prompt",
-            "Reader": "reader",
-        },
+        __name__, confirm="Confirm", picker="Choice Picker", prompt="Prompt", reader="Reader"
     )
 
 __all__ = ["Choice", "Confirm", "Picker", "Prompt", "Reader"]

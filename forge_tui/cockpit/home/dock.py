@@ -1,6 +1,7 @@
 """The tabs under the panes."""
 
-from typing import Any
+import pkgutil
+from typing import TYPE_CHECKING, Any, cast
 
 from textual import events
 from textual.containers import Vertical
@@ -8,31 +9,31 @@ from textual.content import Content
 
 from forge_tui.cockpit.glyphs import FAILED, IDLE, line
 from forge_tui.cockpit.home.audit import AuditLog
-from forge_tui.cockpit.home.board import Board
-from forge_tui.cockpit.home.checks import CheckList
-from forge_tui.cockpit.home.cost import CostTable
-from forge_tui.cockpit.home.mail import MailList
 from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.picture import Picture
 from forge_tui.daemon.workspace import Workspace
 
+if TYPE_CHECKING:
+    from forge_tui.cockpit.home.mail import MailList
+
 _TITLE_AT = 3
 """The column at which Textual starts a border's title."""
+TABS = {
+    "Audit": "audit:AuditLog",
+    "Mail": "mail:MailList",
+    "Board": "board:Board",
+    "Checks": "checks:CheckList",
+    "Cost": "cost:CostTable",
+}
 
 
 class Dock(Vertical):
-    """Only the tab on display reads or draws anything."""
+    """A tab is made when it is first shown. Only the one on display reads or draws anything."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.audit, self.mail = AuditLog(workspace), MailList(workspace)
-        self.tabs: dict[str, Panel[Any]] = {
-            "Audit": self.audit,
-            "Mail": self.mail,
-            "Board": Board(workspace),
-            "Checks": CheckList(workspace),
-            "Cost": CostTable(workspace),
-        }
-        super().__init__(*self.tabs.values())
+        self._workspace, self.audit = workspace, AuditLog(workspace)
+        self._made: dict[str, Panel[Any]] = {"Audit": self.audit}
+        super().__init__(self.audit)
         self._picture: Picture | None = None
         self._labels: list[Content] = []
         self._said: tuple[object, ...] = ()
@@ -40,7 +41,11 @@ class Dock(Vertical):
 
     @property
     def panel(self) -> Panel[Any]:
-        return self.tabs[self.tab]
+        return self._made[self.tab]
+
+    @property
+    def mail(self) -> "MailList":
+        return cast("MailList", self._tab("Mail"))
 
     def show(self, picture: Picture) -> None:
         self._picture = picture
@@ -48,14 +53,14 @@ class Dock(Vertical):
         self._label()
 
     def switch(self, tab: str) -> None:
-        self.tab = tab
-        for name, panel in self.tabs.items():
-            panel.display = name == tab
+        self.tab, shown = tab, self._tab(tab)
+        for panel in self._made.values():
+            panel.display = panel is shown
         if self._picture:
             self.show(self._picture)
 
     def beside(self, step: int) -> str:
-        names = list(self.tabs)
+        names = list(TABS)
         return names[(names.index(self.tab) + step) % len(names)]
 
     def on_panel_moved(self) -> None:
@@ -64,10 +69,16 @@ class Dock(Vertical):
     async def on_click(self, event: events.Click) -> None:
         x, y = event.screen_offset - self.region.offset
         edge = _TITLE_AT
-        for name, label in zip(self.tabs, self._labels, strict=False):
+        for name, label in zip(TABS, self._labels, strict=False):
             if y == 0 and edge <= x < edge + label.cell_length:
                 await self.app.run_action(f"tab('{name}')", self.screen)
             edge += label.cell_length
+
+    def _tab(self, name: str) -> Panel[Any]:
+        if name not in self._made:
+            self._made[name] = pkgutil.resolve_name(f"{__package__}.{TABS[name]}")(self._workspace)
+            self.mount(self._made[name])
+        return self._made[name]
 
     def _label(self) -> None:
         failed = sum(role.failed for role in self._picture.overview.roles) if self._picture else 0
@@ -75,7 +86,7 @@ class Dock(Vertical):
         if self._said == (self.tab, failed, status):
             return
         self._said, self._labels = (self.tab, failed, status), []
-        for name in self.tabs:
+        for name in TABS:
             label = Content.styled(f" {name} ", "bold reverse" if name == self.tab else f"not bold {IDLE}")
             self._labels.append(
                 label + Content.styled(f"✗{failed} ", FAILED) if failed and name == "Mail" else label

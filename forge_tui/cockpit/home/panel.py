@@ -143,6 +143,8 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
 
     def line_at(self, y: int) -> tuple[Content, bool]:
         """A line of the viewport, and whether the cursor is on it."""
+        if y and not (self._loaded or self._problem):
+            return Content(), False
         if not (self.items and self.picture):
             notice = self._notice()
             return (notice[y] if y < len(notice) else Content()), False

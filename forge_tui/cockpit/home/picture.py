@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from forge_tui.commands.overview import Overview, overview
-from forge_tui.daemon import confinement
+from forge_tui.daemon import sandbox_status
 from forge_tui.daemon.settings import Settings, load_settings
 from forge_tui.daemon.spending import Spending, spending
 from forge_tui.daemon.workspace import Workspace
@@ -65,5 +65,5 @@ class Camera:
         except ConfigError:
             # The daemon raises an alert for it, and keeps the last good config too.
             return
-        status = confinement.status(self._workspace, self._settings)
+        status = sandbox_status.status(self._workspace, self._settings)
         self._unconfined = "" if status.confined else status.sentence

@@ -3,7 +3,7 @@
 import threading
 from functools import partial
 
-from forge_tui import commands
+from forge_tui import commands, notify
 from forge_tui.cockpit.actions.home import HOME, ROLE
 from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.home import absence, doors, needs
@@ -17,7 +17,6 @@ from forge_tui.cockpit.terminal import PaneHub, PaneView
 from forge_tui.commands.overview import GateView
 from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
-from forge_tui.notify import ALERT, take_bells
 
 _TICK, _MARK_SEEN = 5.0, 30.0
 _TRUST = "forge-tui trust"
@@ -48,7 +47,9 @@ class HomeScreen(RoleKeys, Layout):
         if not self._reading:
             self._reading = True
             self.work(
-                lambda: (self._camera.take(), bool(take_bells(self.workspace.store))), self._show, self._fail
+                lambda: (self._camera.take(), bool(notify.take_bells(self.workspace.store))),
+                self._show,
+                self._fail,
             )
 
     def on_outdated(self) -> None:
@@ -125,7 +126,7 @@ class HomeScreen(RoleKeys, Layout):
         elif need.kind == FAILED_MAIL:
             self.dock.mail.wanted = int(need.subject)
             self.action_tab("Mail")
-        elif need.kind == ALERT:
+        elif need.kind == notify.ALERT:
             self.action_notices()
         elif need.role:
             self.roles.select_named(need.role)

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.color import Color as RichColor
 from rich.segment import Segment
 from rich.style import Style
+from rich.terminal_theme import TerminalTheme
 from textual.color import Color
 from textual.strip import Strip
 from textual.widget import Widget
@@ -17,8 +18,10 @@ from forge_tui.tmux import sgr
 _BLACK, _WHITE = Color(0, 0, 0), Color(255, 255, 255)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Palette:
+    """Equal ones are one object, since it is in the key of every cached line."""
+
     foreground: Color
     background: Color
     ansi: tuple[Color, ...]
@@ -30,12 +33,9 @@ class Palette:
         app = widget.app
         variables = app.current_theme.variables
         _, _, background, foreground = widget.colors
-        ansi = tuple(
-            Color.parse(variables.get(f"pane-{name}") or app.ansi_theme.ansi_colors[index].hex)
-            for index, name in enumerate(PANE_COLOURS)
-        )
+        named = tuple(variables.get(f"pane-{name}") for name in PANE_COLOURS)
         contrast = float(variables.get("pane-contrast", 3))
-        return cls(background + foreground, background, ansi, contrast, app.no_color)
+        return _palette(foreground, background, named, app.ansi_theme, contrast, app.no_color)
 
     def colour(self, colour: sgr.Colour, default: Color) -> Color:
         if colour is None:
@@ -45,6 +45,14 @@ class Palette:
         else:
             found = self.ansi[colour] if colour < 16 else Color(*RichColor.from_ansi(colour).get_truecolor())
         return found.monochrome if self.grey else found
+
+
+@functools.lru_cache(maxsize=16)
+def _palette(
+    ink: Color, paper: Color, named: tuple[str | None, ...], usual: TerminalTheme, contrast: float, grey: bool
+) -> Palette:
+    ansi = tuple(Color.parse(colour or usual.ansi_colors[index].hex) for index, colour in enumerate(named))
+    return Palette(paper + ink, paper, ansi, contrast, grey)
 
 
 def contrast(one: Color, other: Color) -> float:

@@ -1,5 +1,6 @@
 """The helper commands on a role's PATH."""
 
+import functools
 import shlex
 import sys
 from pathlib import Path
@@ -24,6 +25,7 @@ NAMES = {
 }
 
 
+@functools.cache
 def helper_line() -> str:
     """A shell line that runs the helper. Skipping `site` halves its start-up time."""
     home = str(Path(forge_tui.__file__).resolve().parent.parent)

@@ -3,6 +3,7 @@ import pytest
 from forge_tui import notify
 from forge_tui.cockpit.app import Threshold
 from forge_tui.cockpit.home import absence
+from forge_tui.cockpit.home.dock import TABS
 from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.cockpit.home.panes import grid
 from forge_tui.commands import gates
@@ -178,7 +179,7 @@ async def test_the_mouse_selects_roles_tabs_and_panes(busy):
         home = pilot.app.home
         await pilot.click(home.roles, (5, 2))
         assert home.roles.selected.seat.name == "coder"
-        for name in home.dock.tabs:
+        for name in TABS:
             top = text_of(pilot.app).split("\n")[home.dock.region.y]
             for x in (top.index(name), top.index(name) + len(name) - 1):
                 await pilot.click(offset=(x, home.dock.region.y))

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from forge_tui.daemon import confinement
+from forge_tui.daemon import sandbox_status
 from forge_tui.daemon.settings import load_settings
 from tests.support.swarm import CODER
 from tests.unit.sandbox.rig import need_sandbox, program
@@ -20,7 +20,7 @@ def refused(tmp_path, monkeypatch):
 
 
 def status(swarm):
-    return confinement.status(swarm.workspace, load_settings(swarm.root))
+    return sandbox_status.status(swarm.workspace, load_settings(swarm.root))
 
 
 def test_auto_probes_once_runs_unconfined_and_says_so(swarm, refused):
