@@ -32,7 +32,12 @@ def _settle(*_: object) -> None:
 def main() -> None:
     gc.set_threshold(150_000)
     gc.callbacks.append(_settle)
-    sys.exit(run(sys.argv[1:], _open_cockpit))
+    try:
+        sys.exit(run(sys.argv[1:], _open_cockpit))
+    finally:
+        # The last collection closes the database, which folds its log into it.
+        gc.callbacks.clear()
+        gc.unfreeze()
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from tests.bench.rig import BARE_APP, ROLES, Figure, Terminal
 
 MOST_MEGABYTES = 120
 _ECHO = "stty -icanon -echo; printf '> '; exec cat"
-_LETTERS = [chr(code) for code in range(0x410, 0x450)]
+_LETTERS = [chr(code) for code in (*range(0x410, 0x450), *range(0x100, 0x180))]
 """Each is typed once and occurs nowhere else, so seeing it drawn is seeing its echo."""
 _FLOOD = r"""exec awk 'BEGIN { while (1) { for (n = 0; n < 100; n++) { line++
     printf "\033[38;2;%d;%d;%dmflood %d %.9f\033[0m and then some plain text\n",
@@ -49,12 +49,12 @@ def echo():
         bare.shown("ready")
         ours.press("\r").shown("typing goes here")
         ours.watch(1)
-        pairs = [(key(bare, letter), key(ours, letter)) for letter in _LETTERS[:32]]
+        pairs = [(key(bare, letter), key(ours, letter)) for letter in _LETTERS[:96]]
         baseline, quiet = map(median, zip(*pairs, strict=True))
         rig.press_enter(swarm, ROLES[1])
         ours.watch(1)
         assert any(each.name() == "yes" for each in _server(swarm).children(recursive=True))
-        flooded = median(key(ours, letter) for letter in _LETTERS[32:])
+        flooded = median(key(ours, letter) for letter in _LETTERS[96:])
     yield Figure("Key to echo", quiet, "ms", baseline, 2)
     yield Figure("Key to echo, beside `yes`", flooded, "ms", baseline, 5)
 

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from forge_tui.agents import backend
 from forge_tui.checks.catalog import BUILT_IN
 from forge_tui.config.forge import forge_settings
 from forge_tui.config.table import Table
@@ -113,9 +112,6 @@ class Files:
 def files(tmp_path, monkeypatch):
     # A fuzzed `token_env` must not stay withheld from the tests that follow.
     monkeypatch.setattr("forge_tui.process.withhold", lambda _variable: None)
-    # Reading the other bundled agents would be most of each example's time.
-    claude = backend._bundled()["claude"]
-    monkeypatch.setattr(backend, "_bundled", lambda: {"claude": claude})
     return Files(tmp_path)
 
 

@@ -31,7 +31,9 @@ def offers(screen: Screen[Any]) -> list[Offer]:
         for scope in getattr(node, "scopes", ()):
             for action in scope.actions:
                 keys = (
-                    key for key in _keys(screen, scope, action) if (key, node, scope.id_of(action)) in active
+                    key
+                    for key in keys_of(screen, scope, action)
+                    if (key, node, scope.id_of(action)) in active
                 )
                 why_not = node.why_not(action.name)  # type: ignore[attr-defined]
                 found.append(Offer(node, scope, action, tuple(map(key_label, keys)), why_not))
@@ -40,9 +42,9 @@ def offers(screen: Screen[Any]) -> list[Offer]:
 
 def key_of(screen: Screen[Any], scope: Scope, name: str) -> str:
     """The key to name in a hint, after remapping."""
-    return key_label(_keys(screen, scope, next(row for row in scope.actions if row.name == name))[0])
+    return key_label(keys_of(screen, scope, next(row for row in scope.actions if row.name == name))[0])
 
 
-def _keys(screen: Screen[Any], scope: Scope, action: Action) -> list[str]:
+def keys_of(screen: Screen[Any], scope: Scope, action: Action) -> list[str]:
     remapped: Mapping[str, str] = getattr(screen.app, "keymap", {})
     return remapped.get(scope.id_of(action), action.keys).split(",")

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from forge_tui.cockpit import glyphs
 from forge_tui.cockpit.actions.home import PANE, ROLE, ROLES
-from forge_tui.cockpit.actions.offers import key_of
+from forge_tui.cockpit.actions.offers import key_of, keys_of
 from forge_tui.cockpit.base import Keyed
 from forge_tui.cockpit.glyphs import FAILED, IDLE, line, plain
 from forge_tui.cockpit.home.cells import joined
@@ -31,6 +31,10 @@ _QUIET = (RoleState.IDLE, RoleState.WORKING, RoleState.STARTING, RoleState.STOPP
 
 class RolePane(Keyed, PaneView):
     SCOPE = PANE
+
+    @property
+    def release_keys(self) -> list[str]:
+        return keys_of(self.screen, PANE, PANE.actions[0])
 
     def allow_focus(self) -> bool:
         return self.typing

@@ -74,6 +74,8 @@ class PaneHub:
                 client.send_bytes(pane.id, stroke)
             if self._sizes.get(pane.id) != (pane.width, pane.height):
                 self._sizes.pop(pane.id, None)  # Of two cockpits, the one being typed in sets the size.
+            if not (self._jobs or feed.dirty) and feed.wish.visible and feed.due <= time.monotonic():
+                self._peek(client, feed)
 
         self._jobs.append(_Job(feed.role, run, feed.failed))
         self._rouse()
@@ -151,13 +153,22 @@ class PaneHub:
 
     def _refresh(self, client: Client, feeds: list[Feed], now: float) -> None:
         """The pane that is typed in waits for no other. The rest are shown together, to be drawn together."""
+        for feed in feeds:
+            feed.rest(now)
         for group in ([f for f in feeds if f.wish.focused], [f for f in feeds if not f.wish.focused]):
-            for feed, frame in [(feed, self._capture(client, feed, now)) for feed in group]:
+            for feed, frame in [(feed, self._capture(client, feed)) for feed in group]:
                 feed.show(frame or feed.frame)
 
-    def _capture(self, client: Client, feed: Feed, now: float) -> Frame | None:
+    def _peek(self, client: Client, feed: Feed) -> None:
+        """Look for a key's echo at once. A server that is busy with a flood takes turns to announce it."""
+        if (frame := self._capture(client, feed)) and frame.lines != feed.frame.lines:
+            feed.rest(time.monotonic())
+            feed.show(frame)
+        elif frame != feed.frame:
+            feed.dirty = True
+
+    def _capture(self, client: Client, feed: Feed) -> Frame | None:
         feed.dirty = False
-        feed.rest(now)
         if (known := self._panes.get(feed.role)) is None:
             return Frame()
         try:

@@ -17,6 +17,10 @@ from forge_tui.tmux import sgr
 
 _BLACK, _WHITE = Color(0, 0, 0), Color(255, 255, 255)
 
+# Textual keeps the escapes of 16,384 styles, and a pane of ever new colours fills that with 15 MB.
+_escapes = functools.lru_cache(maxsize=2048)(Strip.render_ansi.__wrapped__)
+Strip.render_ansi = classmethod(_escapes)  # type: ignore[assignment]
+
 
 @dataclass(frozen=True, eq=False)
 class Palette:
@@ -75,7 +79,7 @@ def _readable(ink: Color, paper: Color, least: float) -> Color:
     return next((colour for colour in steps if contrast(colour, paper) >= least), extreme)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=2048)
 def rich_style(style: sgr.Style, palette: Palette) -> Style:
     ink = palette.colour(style.foreground, palette.foreground)
     paper = palette.colour(style.background, palette.background)
@@ -92,7 +96,7 @@ def rich_style(style: sgr.Style, palette: Palette) -> Style:
     )
 
 
-@functools.lru_cache(maxsize=2048)
+@functools.lru_cache(maxsize=1024)
 def paint(line: sgr.Line, palette: Palette, left: int, width: int) -> Strip:
     """Exactly `width` cells of a line, from column `left`."""
     segments, column = [], 0

@@ -45,10 +45,9 @@ class PaneView(Widget, can_focus=True):
     ALLOW_SELECT = False
 
     typing = var(False, init=False)
-    """Set it to focus the view and give the pane every key but `release_key`."""
+    """Set it to focus the view and give the pane every key but the `release_keys`."""
     placeholder = reactive("Not started")
     """Shown while the role has no pane."""
-    release_key = "ctrl+]"
     shift_enter = b"\n"
     """What Shift+Enter sends. Agents read a line feed as a new line that does not submit."""
 
@@ -80,6 +79,12 @@ class PaneView(Widget, can_focus=True):
         self._origin = Offset()
         self._live_top = 0
         self._strips: list[Strip] = []
+        self._palette: Palette | None = None
+        self._painted: tuple[object, list[Strip]] = (None, [])
+
+    @property
+    def release_keys(self) -> list[str]:
+        return ["ctrl+]"]
 
     @property
     def text(self) -> str:
@@ -108,6 +113,12 @@ class PaneView(Widget, can_focus=True):
         if self.app.app_focus and self.screen.focused is not self:
             self.typing = False
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        if self._palette:
+            self._palette = None
+            self.refresh()
+
     def watch_typing(self, typing: bool) -> None:
         self.set_class(typing, "-typing")
         if typing and self.is_mounted:
@@ -123,7 +134,7 @@ class PaneView(Widget, can_focus=True):
     def on_key(self, event: events.Key) -> None:
         if self.typing:
             event.stop().prevent_default()
-            if strokes.same_key(event.key, self.release_key):
+            if any(strokes.same_key(event.key, key) for key in self.release_keys):
                 self.typing = False
             else:
                 self._type(strokes.key_stroke(event, self.shift_enter))
@@ -188,7 +199,14 @@ class PaneView(Widget, can_focus=True):
         return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width)
 
     def _draw(self) -> list[Strip]:
-        frame, palette, (width, height) = self.frame, Palette.of(self), self.size
+        """An update is drawn to find its changed rows, and asked for again when Textual shows them."""
+        self._palette = self._palette or Palette.of(self)
+        inputs = (self.frame, self._palette, self.size, self.typing, self.placeholder)
+        if inputs != self._painted[0]:
+            self._painted = inputs, self._paint(self.frame, self._palette, *self.size)
+        return self._painted[1]
+
+    def _paint(self, frame: Frame, palette: Palette, width: int, height: int) -> list[Strip]:
         rows = range(height)
         if frame.pane is None:
             words = one_line(self.placeholder).center(width)

@@ -146,6 +146,18 @@ def test_the_terminal_is_lent_to_tmux_and_to_the_editor_and_comes_back(swarm, te
 
 
 @slow
+def test_a_remapped_key_takes_the_keyboard_back_and_the_usual_one_is_the_agents(swarm, terminal, home):
+    swarm.configure()
+    repos.write(home, {".config/forge-tui/config.toml": 'keys.pane.release = "ctrl+g"'})
+    screen = terminal().shows("○ idle")
+    screen.keys("Enter")
+    screen.shows("typing goes here").keys("a", "C-]", "b", "Enter", "C-g", "q")
+    screen.shows("leave the swarm running?")
+    wait_for(lambda: swarm.role("coder").typed)
+    assert (swarm.scripts / "coder.typed").read_text() == "a\x1db\n"
+
+
+@slow
 def test_a_dead_role_shows_its_status_and_last_lines(swarm, terminal):
     swarm.configure().script("coder", "echo 'out of [b]memory'; kill -9 $PPID")
     screen = terminal().shows("○ idle")

@@ -1,4 +1,7 @@
+import random
+
 import pytest
+from textual.geometry import Region
 
 from forge_tui import notify
 from forge_tui.cockpit.app import Threshold
@@ -260,3 +263,18 @@ def test_the_companion_follows_the_work(scene):
 )
 def test_the_grid_holds_as_many_readable_tiles_as_fit(tiles, room, shape):
     assert grid(tiles, *room) == shape
+
+
+async def test_a_part_of_the_screen_is_drawn_as_textual_would_draw_it(busy):
+    async with busy.cockpit() as pilot:
+        compositor, chance = pilot.app.screen._compositor, random.Random(1)
+        for _ in range(30):
+            x, y = chance.randrange(120), chance.randrange(36)
+            part = Region(x, y, chance.randint(1, 120 - x), chance.randint(1, min(3, 36 - y)))
+            whole = compositor.render_strips()
+            compositor._dirty_regions.add(part)
+            update = compositor.render_partial_update()
+            for row in part.line_range:
+                chops = [(at, strip) for at, strip in update.chops[row].items() if strip]
+                drawn = {at + n: cell for at, strip in chops for n, cell in enumerate(strip.text)}
+                assert "".join(drawn[n] for n in part.column_range) == whole[row].text[part.x : part.right]

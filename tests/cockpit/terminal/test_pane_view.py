@@ -1,13 +1,16 @@
 import asyncio
 import time
+from functools import partial
 
 from textual import events
 from textual.screen import Screen
 
+from forge_tui.cockpit import themes
 from forge_tui.cockpit.terminal import PaneHub, PaneView
 from forge_tui.cockpit.terminal.scrollback import Scrollback
 from forge_tui.tmux.client import Client
 from tests.cockpit.terminal.host import Host
+from tests.support.repos import write
 
 
 def wheel(app, kind):
@@ -134,3 +137,19 @@ async def test_two_cockpits_do_not_fight_over_the_size_and_the_one_typed_in_wins
         await pilot.press("y")
         await app.sees("xy")
     assert sizes == [(100, 24), (90, 24), (100, 24)]
+
+
+async def test_a_live_pane_follows_a_change_of_theme_and_of_its_pane_colours(rig, home):
+    rig.sh("a", r"printf '\033[34mblue'; exec cat")
+    app = Host(rig.server)
+
+    def shown_in(colour):
+        first = next(iter(app.screen._compositor.render_strips()[0]))
+        return first.text == "blue" and first.style.color.triplet.hex == colour
+
+    async with app.run_test():
+        await app.sees("blue")
+        for colour in ("#77aaff", "#99ccff"):
+            write(home, {".config/forge-tui/themes/mine.toml": f'[pane]\nblue = "{colour}"'})
+            themes.load().apply(app, "mine")
+            await app.until(partial(shown_in, colour))
