@@ -71,10 +71,10 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
         if workspace.seat(role).halted:
             return
         # The mark is stored first, so that a daemon killed here leaves nothing that the next cannot find.
+        # So is the backend, which must read a hook that comes before the launch is recorded.
         with store.transaction():
-            seat = store.seats.change(
-                seat.id, mark=command.env[process.MARK], launched=time.time(), hook=None
-            )
+            mark, agent = command.env[process.MARK], recipe.backend.name
+            seat = store.seats.change(seat.id, mark=mark, agent=agent, launched=time.time(), hook=None)
             usage.begin_turn(store, role, seat.launched, task.id if task else None)
         pid = workspace.server.launch(role, command, workspace.state / "launch")
         _record(store, seat, recipe, started, pid)
@@ -144,7 +144,6 @@ def _record(store: Store, seat: Seat, recipe: Recipe, started: Launch, pid: int)
             birth=process.birth(pid),
             relaunch=False,
             reason=f"started {conversation}",
-            agent=recipe.backend.name,
             account=limits.account(recipe.backend, recipe.role),
             places=meter.places(recipe.backend, started.env),
             permissions=recipe.permissions.value,

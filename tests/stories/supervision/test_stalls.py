@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from forge_tui import process
-from forge_tui.daemon.supervision import interrupts
+from forge_tui.daemon.supervision import interrupts, seats
 from tests.stories.supervision.rig import BUSY, LISTEN, MENU, TAKE
 from tests.support.swarm import CLEANER, CODER, MERGE
 from tests.support.waiting import wait_for
@@ -47,6 +47,13 @@ def test_a_quiet_agent_whose_hook_says_working_is_not_idle(rig, swarm):
     swarm.add("tea")
     rig.elapse(100)
     assert (rig.seat().state, rig.seat().reason, rig.typed()) == ("working", "its last hook said working", [])
+
+
+def test_a_hook_that_comes_before_its_launch_is_recorded_counts(rig, monkeypatch):
+    record = seats._record
+    monkeypatch.setattr(seats, "_record", lambda *args: wait_for(lambda: rig.seat().hook) and record(*args))
+    rig.configure().script("coder", start="echo '{}' | forge-agent hook working\n").start()
+    assert rig.state("working").reason == "its last hook said working"
 
 
 def test_a_suspended_agent_is_reported_and_can_be_restarted(rig, swarm):
