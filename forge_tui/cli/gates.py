@@ -56,6 +56,7 @@ def _summary(it: Review) -> list[str]:
     return [
         f"Gate {gate.id}: {gate.kind}{subject}, {gate.state}",
         gate.text,
+        f"Spent: {it.cost_label}" if it.cost.tokens else "",
         "\n".join(f"FLAG: {flag}" for flag in gate.flags),
         "\n".join(fields),
         table(("check", "status", "summary"), ((r.name, r.status, r.summary) for r in it.checks)),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from forge_tui.commands import gates
+from forge_tui.daemon.spending import Figures, spending, spent_since
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.pipeline.gate import Gate, GateState
 from forge_tui.pipeline.result import Result
@@ -25,6 +26,8 @@ class Document:
 class Review:
     gate: Gate
     task: Task | None
+    cost: Figures
+    """Of the task, or of the swarm for a gate that has none."""
     documents: tuple[Document, ...] = ()
     """Markdown and Gherkin that the task added or changed, as they are in the gate's commit."""
     diff: tuple[FileDiff, ...] = ()
@@ -34,13 +37,23 @@ class Review:
     rejected: Gate | None = None
     """The last time that the operator asked for changes here."""
     since_rejection: tuple[FileDiff, ...] = ()
+    commit_cost: Figures | None = None
+    """Since a gate last showed another commit. None at the first, whose cost is the task's."""
+
+    @property
+    def cost_label(self) -> str:
+        whole = "cost unknown" if self.cost.tokens is None else self.cost.label
+        if self.commit_cost is None or self.cost.tokens is None:
+            return whole
+        return f"this commit {self.commit_cost.label} · the task {whole}"
 
 
 def review(workspace: Workspace, identity: str | int) -> Review:
     store, gate = workspace.store, gates.find(workspace, identity)
     task = store.tasks.get(gate.task) if gate.task else None
+    cost = spending(store, gate.task, recent=0).total
     if not (task and task.base and gate.commit):
-        return Review(gate, task)
+        return Review(gate, task, cost)
     diff = history.diff(workspace.root, task.base, gate.commit)
     paths = [file.path for file in diff if file.status != "D" and file.path.lower().endswith(_DOCUMENTS)]
     measured = store.measurements.find("task = ?", task.id)
@@ -50,15 +63,18 @@ def review(workspace: Workspace, identity: str | int) -> Review:
         (old for old in earlier if old.state is GateState.REJECTED and old.kind == gate.kind), None
     )
     since = history.diff(workspace.root, rejected.commit, gate.commit) if rejected and rejected.commit else []
+    before = next((old for old in earlier if old.commit not in (None, gate.commit)), None)
     return Review(
         gate=gate,
         task=task,
+        cost=cost,
         documents=tuple(_document(workspace, gate.commit, path) for path in paths),
         diff=tuple(diff),
         commits=tuple(history.commits(workspace.root, task.base, gate.commit)),
         checks=tuple({each.result.name: each.result for each in measured if each.commit in commits}.values()),
         rejected=rejected,
         since_rejection=tuple(since),
+        commit_cost=spent_since(store, before.closed or before.opened, task.id) if before else None,
     )
 
 

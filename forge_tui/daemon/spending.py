@@ -113,9 +113,9 @@ def midnight(moment: float) -> float:
     return time.mktime((*time.localtime(moment)[:3], 0, 0, 0, 0, 0, -1))
 
 
-def spent_since(store: Store, start: float) -> Figures:
-    """The requests of all roles from a moment on."""
-    return _figures("", sums_since(store, start))
+def spent_since(store: Store, start: float, task: int = EVERY_TASK) -> Figures:
+    """The requests of all roles from a moment on, for one task or for all."""
+    return _figures("", sums_since(store, start, task))
 
 
 def _running(store: Store) -> dict[tuple[int, str], float]:

@@ -80,12 +80,13 @@ def sums(database: Database, tasks: Iterable[int], role: str | None = None) -> l
     return [Sum(*row) for row in database.execute(sql, json.dumps(list(tasks)), role)]
 
 
-def sums_since(database: Database, start: float) -> list[Sum]:
+def sums_since(database: Database, start: float, task: int = EVERY_TASK) -> list[Sum]:
     sql = (
-        "SELECT ?, role, sum(input), sum(cache_write + cache_write_1h), sum(cache_read), sum(output), "
-        "count(*), count(dollars), total(dollars), 0 FROM requests WHERE time >= ? GROUP BY +role"
+        "SELECT ?1, role, sum(input), sum(cache_write + cache_write_1h), sum(cache_read), sum(output), "
+        "count(*), count(dollars), total(dollars), 0 FROM requests "
+        f"WHERE time >= ?2 AND ?1 IN (task, {EVERY_TASK}) GROUP BY +role"
     )
-    return [Sum(*row) for row in database.execute(sql, EVERY_TASK, start)]
+    return [Sum(*row) for row in database.execute(sql, task, start)]
 
 
 def unmetered(database: Database, role: str) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from forge_tui.cockpit.review.draft import Drafts
 from forge_tui.commands import checks, gates, tasks
-from forge_tui.commands.cost import Figures, spending
 from forge_tui.commands.review import Review, review
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
@@ -17,7 +16,6 @@ class Case:
     workspace: Workspace
     review: Review
     drafts: Drafts
-    cost: Figures
     author: str | None
     """The role that a rejection goes to."""
 
@@ -27,8 +25,7 @@ class Case:
         gate, task = found.gate, found.task
         stages = workspace.store.pack(task).stages if task else ()
         author = stages[gate.back_to].name if stages and gate.back_to is not None else None
-        cost = spending(workspace, gate.task).total
-        return cls(workspace, found, Drafts(workspace.store, gate), cost, author)
+        return cls(workspace, found, Drafts(workspace.store, gate), author)
 
     @property
     def gate(self) -> Gate:

@@ -6,7 +6,7 @@ from forge_tui.cockpit import glyphs
 from forge_tui.cockpit.glyphs import IDLE, line
 from forge_tui.cockpit.review.case import Case
 from forge_tui.cockpit.viewers.diff import size
-from forge_tui.cockpit.viewers.entries import cost, verdicts
+from forge_tui.cockpit.viewers.entries import verdicts
 from forge_tui.pipeline.gate import QUESTION, Gate, GateState
 from forge_tui.text import count, one_line
 
@@ -17,7 +17,7 @@ def heading(case: Case) -> Content:
     gate, found = case.gate, case.review
     kind = f"question from {gate.role}" if gate.kind == QUESTION and found.task else gate.kind
     title = Content.assemble(glyphs.GATE(kind), "  ", line(case.name)).stylize("bold")
-    rows = [Content.assemble(title, "  ", line(f"gate {gate.id} · {cost(case.cost)}", IDLE))]
+    rows = [Content.assemble(title, "  ", line(f"gate {gate.id} · {found.cost_label}", IDLE))]
     if gate.commit:
         facts = f"  {count(len(found.diff), 'file')} {size(found.diff)}"
         target = line(f"→ {found.task.target}", IDLE) if found.task else ""

@@ -1,8 +1,11 @@
+import time
+
 import pytest
 
 from forge_tui.cockpit.dialogs import Confirm
 from forge_tui.cockpit.review import GateScreen
 from forge_tui.commands import gates, tasks
+from forge_tui.store import usage
 from tests.cockpit.review.scene import WORK, driving, program
 from tests.cockpit.support import ScreenHost, press, settle, text_of, toasts, until, write
 
@@ -141,3 +144,21 @@ def test_a_wide_gate_has_the_diff_beside_the_plan(scene, picture):
 )
 def test_the_rest_of_a_gate_is_one_key_away(scene, picture, keys):
     picture(scene.at(reworked(scene)), lambda pilot: press(pilot, *keys.split()))
+
+
+async def test_a_reworked_commit_shows_its_own_cost_beside_the_tasks(scene):
+    def spend(identity, task, tokens):
+        scene.clock.advance(1)
+        request = usage.Metered("coder", identity, task, time.time(), "m", tokens, 0, 0, 0, 0, tokens / 1000)
+        usage.keep(scene.store, request)
+        scene.clock.advance(1)
+
+    first = scene.gate()
+    spend("draft", first.task, 3000)
+    async with driving(scene.at(first)) as pilot:
+        assert "· 3.0k tokens ~$3.00" in text_of(pilot.app)
+    gates.reject(scene.workspace, first.id, "Again.")
+    spend("rework", first.task, 500)
+    spend("elsewhere", scene.add("other").id, 9000)
+    async with driving(scene.at(scene.work({"shop.py": "mended = True\n"})), (120, 30)) as pilot:
+        assert "this commit 500 tokens ~$0.50 · the task 3.5k tokens ~$3.50" in text_of(pilot.app)
