@@ -40,8 +40,10 @@ def main(argv: list[str] | None = None) -> None:
             code, out, err = lieutenant.run(verb, words, read_words)
         else:
             code, out, err = 2, "", f'forge-agent has no command "{verb}".\n\n{USAGE}'
-    except (Failure, OSError) as failure:
+    except Failure as failure:
         code, out, err = 1, "", str(failure)
+    except OSError as error:
+        code, out, err = 1, "", f"forge-agent {verb} failed: {error}. It is safe to run it again."
     for stream, text in ((sys.stdout, out), (sys.stderr, err)):
         if text:
             stream.buffer.write(text.encode(errors="replace") + b"\n")

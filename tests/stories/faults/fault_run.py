@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from forge_tui.commands import gates, tasks
+from forge_tui.commands import gates, roles, tasks
 from forge_tui.errors import ForgeError
 from forge_tui.tmux import sockets
 from tests.support.swarm import CODER, MERGE, PLAN, Swarm, stage
@@ -135,6 +135,11 @@ class FaultRun:
                 gates.approve(swarm.workspace, gate.id)
             except ForgeError:
                 assert swarm.store.tasks.get(gate.task).state == "cancelled"
+        for alert in swarm.store.open_alerts():
+            # An agent gives up when its one reminder also meets a full disk. The operator is told.
+            if alert.kind == "idle" and self.mishaps["full disk"]:
+                roles.restart(swarm.workspace, alert.role)
+                self.mishaps["restart of an idle role, after an alert"] += 1
         time.sleep(0.03)
 
     def kill_tmux(self):
