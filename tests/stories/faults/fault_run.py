@@ -82,13 +82,13 @@ class FaultRun:
         points = itertools.cycle(plan)
         mishaps = itertools.cycle((self.kill_tmux, self.stale_lock, self.half_a_merge, self.delete_mailbox))
         while self.kills.total() < kill_count:
+            if self.kills.total() % 10 in (4, 5):
+                self._under_a_daemon(deadline)
             point, moment = next(points)
             if "Server.launch" in point:
                 self.kill_tmux()
             if self.kills.total() % 3 == 2:
                 next(mishaps)()
-            if self.kills.total() % 10 in (4, 5):
-                self._under_a_daemon(deadline)
             share = task_count * (self.kills.total() + 1) / kill_count
             self._live_once(point, moment, share, deadline)
         self.swarm.start()
