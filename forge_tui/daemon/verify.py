@@ -1,20 +1,31 @@
 """Measuring a task's commit, and saying what was found."""
 
+import re
+import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from forge_tui.daemon import ledger
 from forge_tui.daemon.checkouts import Bench
+from forge_tui.daemon.workspace import Workspace
+from forge_tui.errors import ForgeError
 from forge_tui.masking import mask
 from forge_tui.pipeline import rework, rules
 from forge_tui.pipeline.move import Move
 from forge_tui.pipeline.pack import Pack
-from forge_tui.pipeline.result import Result
+from forge_tui.pipeline.result import Result, Status
 from forge_tui.pipeline.task import Task
+from forge_tui.repo.worktrees import scratch_home
 from forge_tui.store.audit import CHECKS
 from forge_tui.store.rows import Measurement
 from forge_tui.text import one_line, tail
+
+_NO_ROOM = re.compile(
+    r"(?i)no space left|disk is full|quota exceeded|out of diskspace|(unable to|could not|couldn't) write"
+)
+"""The words of the system, SQLite and git. There may be room again by the time that they are read."""
+_LEAST_ROOM = 1 << 20
 
 
 def verify(bench: Bench, task: Task) -> None:
@@ -35,6 +46,10 @@ def passes(bench: Bench, task: Task, names: Sequence[str], commit: str, base: st
     failed = rules.blocking(task, measure(bench, task, names, commit, base))
     if not failed:
         return True
+    if _lacked_room(bench.workspace, failed):
+        raise ForgeError(
+            f"{failed[0].name} could not write its files, and will be run again. Is the disk full?"
+        )
     merged = "" if commit == task.commit else f" (your {task.commit} merged with {task.target})"
     text = (
         f"Checks failed on {commit}{merged}. Fix the cause, commit, and hand off again.\n\n{report(failed)}"
@@ -45,6 +60,13 @@ def passes(bench: Bench, task: Task, names: Sequence[str], commit: str, base: st
 
     ledger.decide(bench.workspace, task, rule)
     return False
+
+
+def _lacked_room(workspace: Workspace, failed: Sequence[Result]) -> bool:
+    """A full disk is no fault of the role's, and must not cost it an attempt."""
+    if any(result.status is Status.ERROR and _NO_ROOM.search(result.summary) for result in failed):
+        return True
+    return any(shutil.disk_usage(folder).free < _LEAST_ROOM for folder in (workspace.state, scratch_home()))
 
 
 def measure(bench: Bench, task: Task, names: Sequence[str], commit: str, base: str | None) -> list[Result]:

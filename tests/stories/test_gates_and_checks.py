@@ -83,6 +83,19 @@ def test_a_failure_that_the_base_has_too_costs_the_role_nothing(swarm):
     swarm.until("toast", "done")
 
 
+def test_a_check_that_had_no_room_to_run_is_run_again_and_costs_the_role_nothing(swarm, tmp_path):
+    full = tmp_path / "full"
+    setup = f"setup = \"if test -e {full}; then echo 'No space left on device'; exit 1; fi\""
+    coder = swarm.configure(CHECKED + MERGE, HOT, top=setup).start().role("coder")
+    full.touch()
+    swarm.add("tea")
+    coder.work({"tea.txt": "hot"})
+    assert "Is the disk full?" in swarm.alert("waiting").text
+    full.unlink()
+    swarm.until("tea", "done")
+    assert len(swarm.events("delivered")) == 1
+
+
 def test_a_long_check_blocks_nothing_and_ends_with_its_daemon_or_its_task(swarm, tmp_path):
     pids = tmp_path / "pids"
     swarm.configure(CHECKED + MERGE, f"[checks.hot]\nrun = 'echo $$ >> {pids}; exec sleep 600'").start().add(

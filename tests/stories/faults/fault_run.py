@@ -213,7 +213,7 @@ class FaultRun:
             assert ways[name] == way[:-2][: len(ways[name])], (name, ways[name])
             assert not (swarm.root / "work" / name).exists(), name
         for name in set(self.names) - set(won):
-            assert ways[name] == way, (name, ways[name])
+            assert ways[name] == way, swarm.cli("log", "--task", name)
             assert (swarm.root / "work" / name).read_text().split() == list(ROLES), name
         assert swarm.git("status", "--porcelain") == ""
         assert swarm.store.audit.first_break() is None
