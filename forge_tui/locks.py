@@ -27,5 +27,5 @@ def locked(path: Path, patience: float = 60) -> Iterator[None]:
                     raise Busy(
                         f"{path} is held by another process. Try again when it has finished."
                     ) from None
-                time.sleep(0.01)
+                time.sleep(0.003)
         yield

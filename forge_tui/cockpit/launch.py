@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -34,6 +35,8 @@ def open_cockpit(workspace: Workspace, *, demo: bool = False) -> int:
     except ConfigError as error:
         raise user.error("theme", " ".join((str(error), *app.themes.problems))) from None
     install_key_parser()
+    # A frame and a key each pass between threads, and by default wait 5 ms at each for a busy one.
+    sys.setswitchinterval(0.001)
     closing = threading.Lock()
 
     def close() -> None:

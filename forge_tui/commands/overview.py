@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from forge_tui.daemon import capacity, lock, post
+from forge_tui.daemon import lock, post
 from forge_tui.daemon.swarmforge.places import placed
 from forge_tui.daemon.workspace import Workspace, is_alive
 from forge_tui.pipeline.alert import Alert
@@ -133,6 +133,8 @@ def task_view(store: Store, task: Task) -> TaskView:
 
 
 def _hold(store: Store, task: Task) -> str:
+    from forge_tui.daemon import capacity
+
     if task.paused:
         return "paused by the operator"
     if store.recall(post.PAUSED):

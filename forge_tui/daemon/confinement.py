@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,8 @@ from forge_tui.sandbox.project import Project, Sandbox, repository_of
 
 _launching: WeakValueDictionary[object, Project] = WeakValueDictionary()
 """Launches that overlap share one survey of the machine. The next launch after them makes a new one."""
+_one_at_a_time = threading.Lock()
+"""Side by side, thousands of small system calls would mostly pass the interpreter back and forth."""
 
 
 def role_command(
@@ -34,9 +37,10 @@ def role_command(
         return command
     key, guard = (workspace.location, config.sandbox_paths), _guard(command.cwd)
     project = _launching.setdefault(key, _project(workspace, config))
-    replace(guard, wrapper=project.git_wrapper(guard, command.env)).save()
-    own, login = workspace.role_folder(seat.name), _login(backend, command.env)
-    return project.for_role(guard, command, own, login).confine(command, terminal=True)
+    with _one_at_a_time:
+        replace(guard, wrapper=project.git_wrapper(guard, command.env)).save()
+        own, login = workspace.role_folder(seat.name), _login(backend, command.env)
+        return project.for_role(guard, command, own, login).confine(command, terminal=True)
 
 
 def records_of(workspace: Workspace, config: Config, seat: Seat, backend: Backend) -> dict[str, str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from forge_tui.files import write_atomically
 from forge_tui.repo.git import Git
+from forge_tui.repo.location import Location
 
 _NO_PUSH = 'echo "Only the daemon pushes. Hand off instead." >&2\nexit 1\n'
 _STAMPING = ("prepare-commit-msg", "commit-msg")
@@ -23,10 +24,10 @@ _RARE = ("reference-transaction", "post-index-change", "push-to-checkout", "send
 
 
 def install(
-    root: Path, git_dir: Path, folder: Path, stamp: str, inherited: Mapping[str, str]
+    location: Location, git_dir: Path, folder: Path, stamp: str, inherited: Mapping[str, str]
 ) -> dict[str, str]:
     """Write the hooks under `folder` and return the variables that select them. `stamp` is a shell line."""
-    own, shared = _user_hooks(root)
+    own, shared = _user_hooks(location)
     hooks = folder / "hooks"
     for name in (*_COMMON, *(name for name in _RARE if (shared / name).exists())):
         # A relative hooks folder that git ignores (husky's) exists only in the operator's checkout.
@@ -47,14 +48,14 @@ def install(
     }
 
 
-def _user_hooks(root: Path) -> tuple[Path, Path]:
+def _user_hooks(location: Location) -> tuple[Path, Path]:
     """The hooks folder as a worktree would find it, and as the operator's checkout does."""
-    git = Git(root)
+    git = Git(location.root)
     lines = (
         git.ask("config", "--show-scope", "--type=path", "--get-all", "core.hooksPath") or ""
     ).splitlines()
     configured = [line.partition("\t")[2] for line in lines if not line.startswith("command\t")]
     if configured:
-        return Path(configured[-1]), root / configured[-1]
-    default = (root / git.run("rev-parse", "--git-common-dir")).resolve() / "hooks"
+        return Path(configured[-1]), location.root / configured[-1]
+    default = location.common_dir / "hooks"
     return default, default

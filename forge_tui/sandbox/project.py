@@ -1,7 +1,6 @@
 """One project's sandboxes: for a role, for a check or set-up command, and for the daemon's git."""
 
 import os
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -64,7 +63,6 @@ class Project:
     paths: Sequence[str]
     """`sandbox_paths`, as written."""
     _bases: dict[frozenset[tuple[str, str]], View] = field(default_factory=dict)
-    _surveying: threading.Lock = field(default_factory=threading.Lock)
 
     def for_role(self, guard: Guard, command: Command, own: Path, login: Login) -> Sandbox:
         """`own` is the folder of its prompt and helpers."""
@@ -130,9 +128,8 @@ class Project:
         path = (entry for entry in env.get("PATH", "").split(os.pathsep) if not self._is_in_git(entry))
         read = {name: env[name] for name in (*_SURVEYED, *toolchains.VARIABLES) if name in env}
         read["PATH"] = os.pathsep.join(path)
-        with self._surveying:
-            if (key := frozenset(read.items())) not in self._bases:
-                self._bases[key] = self._survey(read)
+        if (key := frozenset(read.items())) not in self._bases:
+            self._bases[key] = self._survey(read)
         return self._bases[key].copy()
 
     def _is_in_git(self, folder: str) -> bool:

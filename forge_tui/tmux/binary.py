@@ -95,6 +95,20 @@ def run(socket: Path, *arguments: str) -> list[str]:
     return lines
 
 
+def run_directly(socket: Path, *arguments: str) -> list[str]:
+    """The same without libtmux, whose import alone would be a tenth of a swarm's launch."""
+    argv = [tmux_path(), "-u", f"-S{socket}", *arguments]
+    try:
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=DEADLINE)
+    except subprocess.TimeoutExpired:
+        raise no_answer(socket) from None
+    except OSError as error:
+        raise TmuxError(f"tmux {arguments[0]} could not run: {error.strerror}.") from error
+    if done.returncode:
+        raise TmuxError(f"tmux {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}.")
+    return done.stdout.decode(errors="replace").splitlines()
+
+
 def no_answer(socket: Path) -> TmuxError:
     return TmuxError(f"The tmux server at {socket} does not answer. If that lasts, run `forge-tui stop`.")
 

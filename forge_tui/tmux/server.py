@@ -71,7 +71,8 @@ class Server:
             except OSError as error:
                 raise TmuxError(f"Cannot launch {name}: {folder}: {error.strerror}.") from error
             try:
-                lines = self._run(
+                lines = binary.run_directly(
+                    self.socket,
                     *("new-window", "-dkP", "-F#{pane_pid}", "-c/", "-t", target),
                     *("-n", settings.window_name(name)),
                     *(sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(file)),
@@ -160,7 +161,8 @@ class Server:
 
     def _windows(self) -> dict[str, _Window]:
         shape = "#{window_id} #{window_index} #{window_width} #{window_height} #{window_name}"
-        rows = (line.split(" ", 4) for line in self._run("list-windows", "-t", f"={SESSION}", "-F", shape))
+        lines = binary.run_directly(self.socket, "list-windows", "-t", f"={SESSION}", "-F", shape)
+        rows = (line.split(" ", 4) for line in lines)
         return {name: _Window(id, int(index), (int(x), int(y))) for id, index, x, y, name in rows}
 
     def _run(self, *arguments: str) -> list[str]:

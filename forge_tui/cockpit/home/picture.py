@@ -1,18 +1,13 @@
-"""All that the home screen draws, read in one go off the UI loop."""
+"""All that the home screen draws, as it was at one instant."""
 
-import time
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from forge_tui.commands.overview import Overview, overview
-from forge_tui.daemon import sandbox_status
-from forge_tui.daemon.settings import Settings, load_settings
-from forge_tui.daemon.spending import Spending, spending
-from forge_tui.daemon.workspace import Workspace
-from forge_tui.errors import ConfigError
-from forge_tui.store.audit import Filter
+from forge_tui.commands.overview import Overview
+from forge_tui.daemon.settings import Settings
 
-_SLOW = 20.0
-"""Seconds for which the branch and the config are taken as read, unless the daemon reports a change."""
+if TYPE_CHECKING:
+    from forge_tui.daemon.spending import Spending
 
 
 @dataclass(frozen=True)
@@ -22,7 +17,7 @@ class Picture:
     settings: Settings | None
     """The last config that could be read."""
     overview: Overview
-    spending: Spending
+    spending: "Spending"
     now: float
     unconfined: str
     """Why the roles run without a sandbox; empty when they have one."""
@@ -30,40 +25,3 @@ class Picture:
     @property
     def needs(self) -> int:
         return len(self.overview.gates) + len(self.overview.alerts)
-
-
-class Camera:
-    """Takes pictures, one at a time."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._settings: Settings | None = None
-        self._branch, self._unconfined, self._loaded, self._due = "", "", 0, 0.0
-
-    def take(self) -> Picture:
-        workspace = self._workspace
-        reloads = workspace.store.audit.before(None, Filter(kind="config_loaded"), 1)
-        loaded = reloads[0].seq if reloads else 0
-        if time.monotonic() >= self._due or loaded != self._loaded:
-            self._read_slow_parts()
-            self._loaded, self._due = loaded, time.monotonic() + _SLOW
-        view = overview(workspace, self._settings.pack if self._settings else None)
-        return Picture(
-            workspace.root.name,
-            self._branch,
-            self._settings,
-            view,
-            spending(workspace.store),
-            time.time(),
-            self._unconfined,
-        )
-
-    def _read_slow_parts(self) -> None:
-        self._branch = self._workspace.git.branch() or "detached HEAD"
-        try:
-            self._settings = load_settings(self._workspace.root)
-        except ConfigError:
-            # The daemon raises an alert for it, and keeps the last good config too.
-            return
-        status = sandbox_status.status(self._workspace, self._settings)
-        self._unconfined = "" if status.confined else status.sentence

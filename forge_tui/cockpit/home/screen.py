@@ -2,6 +2,7 @@
 
 import threading
 from functools import partial
+from typing import TYPE_CHECKING
 
 from forge_tui import commands, notify
 from forge_tui.cockpit.actions.home import HOME, ROLE
@@ -11,12 +12,15 @@ from forge_tui.cockpit.home.header import halt_of
 from forge_tui.cockpit.home.layout import Layout
 from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.cockpit.home.needs import NeedsList
-from forge_tui.cockpit.home.picture import Camera, Picture
+from forge_tui.cockpit.home.picture import Picture
 from forge_tui.cockpit.home.role_keys import RoleKeys
 from forge_tui.cockpit.terminal import PaneHub, PaneView
 from forge_tui.commands.overview import GateView
 from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
+
+if TYPE_CHECKING:
+    from forge_tui.cockpit.home.camera import Camera
 
 _TICK, _MARK_SEEN = 5.0, 30.0
 _TRUST = "forge-tui trust"
@@ -31,7 +35,8 @@ class HomeScreen(RoleKeys, Layout):
     def __init__(self, workspace: Workspace, hub: PaneHub, host: Host, *, demo: bool = False) -> None:
         super().__init__(workspace, hub, demo=demo)
         self.picture: Picture | None = None
-        self._host, self._camera = host, Camera(workspace)
+        self._host = host
+        self._camera: Camera | None = None
         self._reading = self._outdated = self._watching = False
         self._typing_in: str | None = None
         self._recording = threading.Lock()
@@ -46,11 +51,7 @@ class HomeScreen(RoleKeys, Layout):
         self._outdated = self._reading
         if not self._reading:
             self._reading = True
-            self.work(
-                lambda: (self._camera.take(), bool(notify.take_bells(self.workspace.store))),
-                self._show,
-                self._fail,
-            )
+            self.work(self._take, self._show, self._fail)
 
     def on_outdated(self) -> None:
         self.look()
@@ -147,6 +148,12 @@ class HomeScreen(RoleKeys, Layout):
 
     def on_pane_view_undelivered(self, event: PaneView.Undelivered) -> None:
         self.app.notify(f"Not typed: {event.reason}", severity="error")
+
+    def _take(self) -> tuple[Picture, bool]:
+        from forge_tui.cockpit.home.camera import Camera
+
+        self._camera = self._camera or Camera(self.workspace)
+        return self._camera.take(), bool(notify.take_bells(self.workspace.store))
 
     def _record_typing(self) -> None:
         self._typing_in = next((name for name, tile in self.panes.tiles.items() if tile.view.typing), None)

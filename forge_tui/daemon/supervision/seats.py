@@ -22,6 +22,7 @@ from forge_tui.pipeline.letter import Holding
 from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.repo import byline
 from forge_tui.repo.git import Git
+from forge_tui.repo.guard import guard_of
 from forge_tui.repo.location import require_commits
 from forge_tui.repo.rescue import git_dir
 from forge_tui.store import usage
@@ -95,7 +96,8 @@ def _command(
     workspace: Workspace, seat: Seat, recipe: Recipe, session: str | None, records: Mapping[str, str]
 ) -> tuple[Launch, process.Command]:
     worktree, folder = Path(seat.worktree), workspace.role_folder(seat.name)
-    own_git_dir, prompt_file = git_dir(Git(worktree)), folder / "prompt.md"
+    guard, prompt_file = guard_of(worktree), folder / "prompt.md"
+    own_git_dir = guard.git_dir if guard else git_dir(Git(worktree))
     write_atomically(prompt_file, recipe.prompt)
     shims.install(folder / "bin")
     spec = LaunchSpec(
@@ -118,11 +120,12 @@ def _command(
         mailbox=seat.mailbox,
     )
     started = prepare(recipe.backend, spec, os.environ)
-    workspace.worktrees.exclude(f"/{name}" for name in started.worktree_files)
+    if started.worktree_files:
+        workspace.worktrees.exclude(f"/{name}" for name in started.worktree_files)
     stamp = f"{shims.helper_line()} stamp {seat.name}"
     env = {
         **started.env,
-        **byline.install(workspace.root, own_git_dir, folder, stamp, started.env),
+        **byline.install(workspace.location, own_git_dir, folder, stamp, started.env),
         "PATH": f"{folder / 'bin'}{os.pathsep}{started.env.get('PATH', os.defpath)}",
         "SWARMFORGE_ROLE": seat.name,
         "FORGE_PROMPT_FILE": str(prompt_file),
