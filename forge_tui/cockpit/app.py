@@ -8,7 +8,6 @@ from forge_tui.cockpit import dialogs, themes
 from forge_tui.cockpit.base_app import BaseApp
 from forge_tui.cockpit.glyphs import line
 from forge_tui.cockpit.home.screen import HomeScreen
-from forge_tui.cockpit.terminal import PaneHub
 from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.text import one_line
@@ -25,7 +24,7 @@ class Threshold(Enum):
 
 
 class Cockpit(BaseApp):
-    """After it has run, the caller closes `hub`, and `host` if `home` was reached."""
+    """After it has run, the caller closes `host` if `home` was reached."""
 
     TITLE = "forge-tui"
 
@@ -40,7 +39,6 @@ class Cockpit(BaseApp):
     ) -> None:
         super().__init__()
         self.workspace, self.host, self.demo, self.keymap = workspace, host, demo, keymap or {}
-        self.hub: PaneHub | None = None
         self.home: HomeScreen | None = None
         self.stops_swarm = demo
         self._threshold = threshold
@@ -84,8 +82,7 @@ class Cockpit(BaseApp):
             self.exit()
             return
         self.host.open()
-        self.hub = PaneHub(self.workspace.server)
-        self.home = HomeScreen(self.workspace, self.hub, self.host, demo=self.demo)
+        self.home = HomeScreen(self.workspace, self.host, demo=self.demo)
         self.home.first_task = self._threshold is Threshold.SET_UP
         self.push_screen(self.home)
 

@@ -8,7 +8,6 @@ from textual.notifications import SeverityLevel
 
 from forge_tui.cockpit import themes
 from forge_tui.cockpit.actions.offers import offers
-from forge_tui.cockpit.terminal import PaneView
 from forge_tui.text import clean, one_line
 
 
@@ -30,7 +29,7 @@ class BaseApp(App[int], inherit_bindings=False):
         """For each key Textual works out every binding on the screen. A letter for an agent has none."""
         is_letter = isinstance(event, events.Key) and event.is_printable and not event.is_forwarded
         pane = self.focused if is_letter else None
-        if isinstance(pane, PaneView) and pane.typing and self.app_focus:
+        if pane and getattr(pane, "typing", False) and self.app_focus:
             pane._forward_event(event)
         else:
             await super().on_event(event)

@@ -68,10 +68,9 @@ def _threshold(workspace: Workspace) -> Threshold | None:
 
 def _close(app: Cockpit) -> None:
     workspace = app.workspace
-    if app.hub is None:
+    if app.home is None:
         _say("Nothing was started.\n")
         return
-    app.hub.close()
     try:
         if app.stops_swarm:
             _say("Stopping the swarm…\n")

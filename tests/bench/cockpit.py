@@ -26,7 +26,7 @@ def frame():
     bare, first, filled = [], [], []
     with rig.project() as swarm:
         rig.start(swarm).end_daemon()
-        for _ in range(7):
+        for _ in range(15):
             with Terminal(BARE_APP) as terminal:
                 bare.append(terminal.shown("ready"))
             with Terminal(rig.forge_tui(swarm)) as terminal:

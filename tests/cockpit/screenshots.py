@@ -82,7 +82,6 @@ async def take(workspace):
             tour = Tour(pilot)
             await tour.walk()
     finally:
-        app.hub.close()
         swarm.stop(workspace)
         app.host.close()
     return tour.pictures

@@ -22,7 +22,7 @@ _NEVER_AT_ONCE = {
     [
         (
             "cockpit.launch",
-            {"textual.widgets._text_area", "forge_tui.daemon.core", "forge_tui.daemon.supervision.seats"},
+            {"textual.widgets._text_area", "forge_tui.tmux.client", "forge_tui.daemon.supervision.seats"},
         ),
         ("cli.swarm", {"textual", "rich"}),
     ],

@@ -10,7 +10,7 @@ from forge_tui.cockpit.base import Keyed
 from forge_tui.cockpit.forge.words import STATE
 from forge_tui.cockpit.glyphs import IDLE, line, plain
 from forge_tui.cockpit.home.cells import joined
-from forge_tui.cockpit.home.panes import RolePane
+from forge_tui.cockpit.home.tile import RolePane
 from forge_tui.cockpit.terminal import PaneHub, PaneView
 from forge_tui.commands import lieutenant, roles
 from forge_tui.config.forge import LIEUTENANT

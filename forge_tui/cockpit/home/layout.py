@@ -1,6 +1,6 @@
 """Where the home screen's parts lie, and the keys that move between them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -13,11 +13,13 @@ from forge_tui.cockpit.home.dock import Dock
 from forge_tui.cockpit.home.header import Header
 from forge_tui.cockpit.home.needs import NeedsList
 from forge_tui.cockpit.home.panel import Panel
-from forge_tui.cockpit.home.panes import Panes, Tile
+from forge_tui.cockpit.home.panes import Panes
 from forge_tui.cockpit.home.roles import RoleList
 from forge_tui.cockpit.home.tasks import TaskList
-from forge_tui.cockpit.terminal import PaneHub
 from forge_tui.daemon.workspace import Workspace
+
+if TYPE_CHECKING:
+    from forge_tui.cockpit.home.tile import Tile
 
 
 class Layout(Page[None]):
@@ -43,13 +45,13 @@ class Layout(Page[None]):
     """
     AUTO_FOCUS = "RoleList"
 
-    def __init__(self, workspace: Workspace, hub: PaneHub, *, demo: bool) -> None:
+    def __init__(self, workspace: Workspace, *, demo: bool) -> None:
         super().__init__(workspace)
         self._compositor = SparingCompositor()
         self.header, self.halt, self.absence = Header(demo=demo), Banner(classes="-halt"), Banner()
         self.caution = Banner(classes="-halt")
         self.roles, self.needs, self.tasks = RoleList(workspace), NeedsList(workspace), TaskList(workspace)
-        self.panes, self.dock = Panes(hub), Dock(workspace)
+        self.panes, self.dock = Panes(workspace.server), Dock(workspace)
         self._side = Vertical(self.roles, self.needs, self.tasks, id="side")
         self._main = Vertical(self.panes, self.dock, id="main")
         self.zoomed: Widget | None = None
@@ -73,7 +75,7 @@ class Layout(Page[None]):
     def on_panel_moved(self) -> None:
         self.follow_selection()
 
-    def on_tile_clicked(self, event: Tile.Clicked) -> None:
+    def on_tile_clicked(self, event: "Tile.Clicked") -> None:
         """The first click selects a pane, and the next gives it the keyboard."""
         again = self.roles.selected and self.roles.selected.seat.name == event.role
         self.roles.select_named(event.role)

@@ -14,13 +14,13 @@ from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.cockpit.home.needs import NeedsList
 from forge_tui.cockpit.home.picture import Picture
 from forge_tui.cockpit.home.role_keys import RoleKeys
-from forge_tui.cockpit.terminal import PaneHub, PaneView
 from forge_tui.commands.overview import GateView
 from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
 
 if TYPE_CHECKING:
     from forge_tui.cockpit.home.camera import Camera
+    from forge_tui.cockpit.terminal import PaneView
 
 _TICK, _MARK_SEEN = 5.0, 30.0
 _TRUST = "forge-tui trust"
@@ -32,8 +32,8 @@ class HomeScreen(RoleKeys, Layout):
     first_task = False
     """Set-up has just ended, so the new-task dialog opens by itself."""
 
-    def __init__(self, workspace: Workspace, hub: PaneHub, host: Host, *, demo: bool = False) -> None:
-        super().__init__(workspace, hub, demo=demo)
+    def __init__(self, workspace: Workspace, host: Host, *, demo: bool = False) -> None:
+        super().__init__(workspace, demo=demo)
         self.picture: Picture | None = None
         self._host = host
         self._camera: Camera | None = None
@@ -141,12 +141,12 @@ class HomeScreen(RoleKeys, Layout):
         super().action_type_in_pane()
         self._record_typing()
 
-    def on_pane_view_released(self, event: PaneView.Released) -> None:
+    def on_pane_view_released(self, event: "PaneView.Released") -> None:
         if self.focused in (event.view, None) and not event.view.typing:
             self.go_to(self.roles)
         self._record_typing()
 
-    def on_pane_view_undelivered(self, event: PaneView.Undelivered) -> None:
+    def on_pane_view_undelivered(self, event: "PaneView.Undelivered") -> None:
         self.app.notify(f"Not typed: {event.reason}", severity="error")
 
     def _take(self) -> tuple[Picture, bool]:
