@@ -6,7 +6,6 @@ import json
 import os
 import platform
 import re
-import resource
 import shutil
 import subprocess
 import sys
@@ -30,22 +29,18 @@ COVERAGE = {"run": "coverage run --source=shop -m pytest -q && coverage lcov -q"
 @dataclass
 class Timing:
     wall: float = 0
-    cpu: float = 0
     load: float = 0
     mutants: int = 0
 
 
 @contextlib.contextmanager
 def timed(label):
-    def cpu():
-        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-    timing, wall, spent = Timing(), time.monotonic(), cpu()
+    """By the clock only: the CPU time of workers that are killed never reaches this process's account."""
+    timing, wall = Timing(), time.monotonic()
     yield timing
-    timing.wall, timing.cpu, timing.load = time.monotonic() - wall, cpu() - spent, os.getloadavg()[0]
+    timing.wall, timing.load = time.monotonic() - wall, os.getloadavg()[0]
     print(
-        f"{label:34}{timing.mutants:8}{timing.wall:9.1f}{timing.cpu:9.1f}"
+        f"{label:34}{timing.mutants:8}{timing.wall:9.1f}"
         f"{timing.mutants / timing.wall:11.1f}{timing.load:7.1f}",
         flush=True,
     )
@@ -114,13 +109,13 @@ def main():
             f"{lines} source lines; {WORKERS} workers on {os.cpu_count()} cores ({platform.machine()}); "
             f"Python {platform.python_version()}; mutmut {importlib.metadata.version('mutmut')}"
         )
-        print(f"{'':34}{'mutants':>8}{'wall s':>9}{'CPU s':>9}{'mutants/s':>11}{'load':>7}")
+        print(f"{'':34}{'mutants':>8}{'wall s':>9}{'mutants/s':>11}{'load':>7}")
         change = ours("forge-tui, one changed function", project, base)
         full = mutmut("mutmut, whole project", project)
         ours("forge-tui, one file", project, None, paths=[FILE])
         mutmut("mutmut, the same file", project, FILE)
     sooner = full.wall / change.wall
-    print(f"Verdict {sooner:.1f}x sooner (target {TARGET}x), on {full.cpu / change.cpu:.1f}x less CPU time.")
+    print(f"Verdict {sooner:.1f}x sooner (target {TARGET}x).")
     return 0 if sooner >= TARGET else 1
 
 
