@@ -1,5 +1,6 @@
 """Themes are TOML files: the bundled ones, and the user's own, which reload as they are saved."""
 
+import contextlib
 import os
 import re
 from collections.abc import AsyncIterator, Mapping
@@ -49,11 +50,24 @@ def user_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "forge-tui" / "themes"
 
 
+def _user_files() -> list[Path]:
+    return sorted(user_folder().glob("[!.]*.toml"))
+
+
+def _sources() -> dict[Path, bytes | None]:
+    """The user's files as they are, which is far cheaper than parsing every theme."""
+    found: dict[Path, bytes | None] = dict.fromkeys(_user_files())
+    for path in found:
+        with contextlib.suppress(OSError):
+            found[path] = path.read_bytes()
+    return found
+
+
 def load() -> Themes:
     """Every theme, named after its file. A user's file replaces the bundled one of its name."""
     bundled = {path.stem: read(path, {}) for path in sorted(files.bundled("themes").glob("*.toml"))}
     found, problems = dict(bundled), []
-    for path in sorted(user_folder().glob("[!.]*.toml")):
+    for path in _user_files():
         try:
             found[path.stem] = read(path, bundled)
         except ConfigError as error:
@@ -65,11 +79,14 @@ async def watch(shown: Themes | None = None) -> AsyncIterator[Themes]:
     """Yield the themes whenever the user's files differ from those `shown`. Cancel the task to stop."""
     from watchfiles import awatch
 
-    seen, folder = shown or load(), user_folder()
+    seen, folder, parsed = shown or load(), user_folder(), None
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Events are hints: the time-out covers a save before the watch began, and a linked file.
-        async for _ in awatch(folder, debounce=200, step=100, rust_timeout=3000, yield_on_timeout=True):
+        async for _ in awatch(folder, debounce=400, step=400, rust_timeout=3000, yield_on_timeout=True):
+            if (sources := _sources()) == parsed:
+                continue
+            parsed = sources
             if (themes := load()) != seen:
                 seen = themes
                 yield themes

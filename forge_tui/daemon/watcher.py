@@ -12,9 +12,15 @@ from forge_tui.daemon import inotify
 log = logging.getLogger(__name__)
 
 
+def _log_failure(error: Exception) -> None:
+    log.warning("cannot watch the mailboxes, so they are scanned on a timer only: %s", error)
+
+
 class Watcher:
-    def __init__(self, hint: Callable[[], None]) -> None:
-        self._hint, self._native = hint, sys.platform == "linux"
+    """Both callbacks run on a thread of its own."""
+
+    def __init__(self, hint: Callable[[], None], failed: Callable[[Exception], None] = _log_failure) -> None:
+        self._hint, self._failed, self._native = hint, failed, sys.platform == "linux"
         self._watched: dict[Path, tuple[int, object]] = {}
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -30,9 +36,11 @@ class Watcher:
         if found != self._watched:
             self._stop.set()
             self._watched, self._stop = dict(found), threading.Event()
-            thread = threading.Thread(target=self._watch, args=(list(found), self._stop), daemon=True)
-            self._threads = [*(old for old in self._threads if old.is_alive()), thread]
-            thread.start()
+            self._threads = [old for old in self._threads if old.is_alive()]
+            if found:
+                thread = threading.Thread(target=self._watch, args=(list(found), self._stop), daemon=True)
+                self._threads.append(thread)
+                thread.start()
 
     def close(self) -> None:
         self._stop.set()
@@ -45,7 +53,7 @@ class Watcher:
             for _ in (inotify.watch if self._native else _portable_watch)(folders, stop):
                 self._hint()
         except (OSError, RuntimeError) as error:
-            log.warning("cannot watch the mailboxes, so they are scanned on a timer only: %s", error)
+            self._failed(error)
 
 
 def _portable_watch(folders: Iterable[Path], stop: threading.Event) -> Iterable[object]:

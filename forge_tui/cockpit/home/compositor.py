@@ -1,10 +1,10 @@
-"""Redrawing a small part of the screen at the cost of that part.
+"""Drawing only what can be seen.
 
-For one changed row Textual renders every container around it and all their children, which is most
-of the time that an echoed key takes. It has no hook for this, so private names are used.
+Textual renders every container under its children. For one changed row that is most of the time that an
+echoed key takes, and it is half of the first frame's. It has no hook for this, so private names are used.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from textual._compositor import Compositor
 from textual.geometry import Region
@@ -14,9 +14,21 @@ from textual.strip import Strip
 class SparingCompositor(Compositor):
     def _get_renders(self, crop: Region | None = None) -> Iterable[tuple[Region, Region, list[Strip]]]:
         """Front to back, the widgets that can be seen within `crop`."""
+        bare = [crop or self.size.region]
         for widget, (region, clip) in list(self.visible_widgets.items()):
             shown = region.intersection(clip)
-            if shown and (not crop or crop.overlaps(shown)):
+            if shown and any(map(shown.overlaps, bare)):
                 yield region, clip, widget.render_lines(shown.translate(-region.offset))
-                if crop and shown.contains_region(crop):
+                if not (bare := [rest for part in bare for rest in _without(part, shown)]):
                     return
+
+
+def _without(whole: Region, cover: Region) -> Iterator[Region]:
+    if not (hole := whole.intersection(cover)):
+        yield whole
+        return
+    above = Region.from_corners(whole.x, whole.y, whole.right, hole.y)
+    below = Region.from_corners(whole.x, hole.bottom, whole.right, whole.bottom)
+    left = Region.from_corners(whole.x, hole.y, hole.x, hole.bottom)
+    right = Region.from_corners(hole.right, hole.y, whole.right, hole.bottom)
+    yield from filter(None, (above, below, left, right))

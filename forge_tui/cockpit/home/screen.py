@@ -4,6 +4,8 @@ import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textual import events
+
 from forge_tui import commands, notify
 from forge_tui.cockpit.actions.home import HOME, ROLE
 from forge_tui.cockpit.actions.offers import key_of
@@ -56,7 +58,9 @@ class HomeScreen(RoleKeys, Layout):
     def on_outdated(self) -> None:
         self.look()
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        if self._camera is None:
+            event.refresh_styles = False  # It has only just been styled.
         self.look()
 
     def why_not(self, action: str) -> str | None:
@@ -172,13 +176,11 @@ class HomeScreen(RoleKeys, Layout):
             self.call_after_refresh(lambda: self.run_worker(self._watch(), group="watch"))
 
     async def _watch(self) -> None:
-        from watchfiles import awatch
+        from forge_tui.cockpit.home.bell import rings
 
         self._host.go_ahead.set()
-        # This runs once the watch has begun, and covers what changed before.
-        self.call_later(self.look)
         try:
-            async for _ in awatch(self.workspace.store.bell, watch_filter=None, debounce=150, step=50):
+            async for _ in rings(self.workspace.store.bell):
                 self.look()
         except (OSError, RuntimeError) as error:
             self.app.notify(f"Changes cannot be watched ({error}), so they are polled.", severity="warning")

@@ -1,6 +1,9 @@
 import random
+import sys
 
 import pytest
+from textual._compositor import Compositor
+from textual.app import App
 from textual.geometry import Region
 
 from forge_tui import notify
@@ -9,10 +12,11 @@ from forge_tui.cockpit.home import absence
 from forge_tui.cockpit.home.dock import TABS
 from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.cockpit.home.panes import grid
+from forge_tui.cockpit.terminal import PaneHub
 from forge_tui.commands import gates
 from forge_tui.commands.overview import overview
 from forge_tui.config.user import load_user
-from forge_tui.daemon import lock
+from forge_tui.daemon import inotify, lock
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.seat import RoleState
 from forge_tui.pipeline.task import Phase
@@ -265,13 +269,52 @@ def test_the_grid_holds_as_many_readable_tiles_as_fit(tiles, room, shape):
     assert grid(tiles, *room) == shape
 
 
-async def test_a_part_of_the_screen_is_drawn_as_textual_would_draw_it(busy):
+async def test_letters_for_a_pane_reach_it_in_order_and_no_binding_is_looked_up(busy, monkeypatch):
+    sent, looked_up, look_up = [], [], App._check_bindings
+    monkeypatch.setattr(PaneHub, "send", lambda _hub, _feed, stroke: sent.append(stroke))
+    monkeypatch.setattr(
+        App, "_check_bindings", lambda app, key, **how: looked_up.append(key) or look_up(app, key, **how)
+    )
+    async with busy.cockpit() as pilot:
+        await press(pilot, "enter")
+        await pilot.press("q", "?", "enter", "x")
+        await press(pilot, "ctrl+right_square_bracket", "?")
+        assert b"".join(sent) == b"q?\rx" and front(pilot) == "Help"
+        assert not {"q", "x"} & set(looked_up) and "enter" in looked_up
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it breaks inotify")
+async def test_changes_are_polled_when_they_cannot_be_watched(scene, monkeypatch):
+    def exhausted(*_):
+        raise OSError("too many watches")
+
+    monkeypatch.setattr(inotify, "watch", exhausted)
+    monkeypatch.setattr("forge_tui.cockpit.home.screen._TICK", 600)
+    async with scene.cockpit() as pilot:
+        await until(pilot, lambda: any("too many watches" in toast for toast in toasts(pilot.app)))
+        await settle(pilot)
+        scene.store.alert(Alert("dead", "coder", "coder has gone"))
+        await until(pilot, "Needs you (1)")
+
+
+async def test_a_change_in_the_store_is_drawn_without_a_timer(scene, monkeypatch):
+    monkeypatch.setattr("forge_tui.cockpit.home.screen._TICK", 600)
+    async with scene.cockpit() as pilot:
+        for number in (1, 2, 3):
+            scene.store.alert(Alert("dead", f"role{number}", "it has gone"))
+            await until(pilot, f"Needs you ({number})")
+
+
+async def test_the_screen_and_its_parts_are_drawn_as_textual_would_draw_them(busy, monkeypatch):
     async with busy.cockpit() as pilot:
         compositor, chance = pilot.app.screen._compositor, random.Random(1)
+        with monkeypatch.context() as patch:
+            patch.setattr(type(compositor), "_get_renders", Compositor._get_renders)
+            whole = compositor.render_strips()
+        assert compositor.render_strips() == whole
         for _ in range(30):
             x, y = chance.randrange(120), chance.randrange(36)
             part = Region(x, y, chance.randint(1, 120 - x), chance.randint(1, min(3, 36 - y)))
-            whole = compositor.render_strips()
             compositor._dirty_regions.add(part)
             update = compositor.render_partial_update()
             for row in part.line_range:

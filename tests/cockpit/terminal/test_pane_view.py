@@ -69,6 +69,17 @@ async def test_the_wheel_scrolls_history_unless_the_program_wants_the_mouse(rig)
         await app.until(lambda: typed() == b"\x1b[<65;5;3M\x1b[<0;2;2M\x1b[<0;2;2m")
 
 
+async def test_an_echo_is_fetched_without_waiting_for_tmux_to_announce_it(rig, monkeypatch):
+    monkeypatch.setattr(PaneHub, "_on_output", lambda *_: None)
+    rig.sh("a", "printf 'say: '; cat")
+    rig.sees("a", "say:")
+    app = Host(rig.server)
+    async with app.run_test():
+        await app.until(lambda: "say:" in app.shown() and app.view.frame.pane.height == 24)
+        monkeypatch.setattr(app.hub, "_touch", lambda _: None)
+        await app.until(lambda: app.post_message(events.Key("x", "x")) and "xxxxx" in app.shown())
+
+
 async def test_captures_are_capped_and_stop_for_a_hidden_or_covered_view(rig, monkeypatch):
     captures, look = [], Client.look
     monkeypatch.setattr(Client, "look", lambda *args: captures.append(time.monotonic()) or look(*args))

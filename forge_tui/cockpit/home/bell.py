@@ -1,0 +1,35 @@
+"""Hearing that the store has changed, whichever process changed it."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from forge_tui.daemon.watcher import Watcher
+
+_BURST = 0.05
+"""Changes within this many seconds cost one picture."""
+
+
+async def rings(bell: Path) -> AsyncIterator[None]:
+    """Yield once at the start, and then after each change. Raises if the folder cannot be watched."""
+    loop, rung = asyncio.get_running_loop(), asyncio.Event()
+    failures: list[Exception] = []
+
+    def ring() -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(rung.set)
+
+    def fail(error: Exception) -> None:
+        failures.append(error)
+        ring()
+
+    with contextlib.closing(Watcher(ring, fail)) as watcher:
+        watcher.follow([bell])
+        while True:
+            await asyncio.sleep(_BURST)
+            rung.clear()
+            if failures:
+                raise failures[0]
+            yield
+            await rung.wait()
