@@ -27,8 +27,12 @@ from forge_tui.store.audit import DAEMON
 
 SCAN_EVERY = 1.0
 LOOK_EVERY = 0.5
+GLANCE_EVERY = 1.0
+"""While every role is idle. A dialog must still be reported within two seconds."""
 REST_EVERY = 3.0
 """With no live task, hints bring all that matters, and the scan is only a safety net."""
+_BREATH = 0.04
+"""The pause after each pass, which folds a burst of changes into one more. A request cuts it short."""
 
 
 class Daemon:
@@ -38,13 +42,14 @@ class Daemon:
         self._workspace, self._store, self._mode = workspace, workspace.store, mode
         self._reloader = Reloader(workspace, settings)
         self._scan_now, self._look_now = threading.Event(), threading.Event()
+        self._requested = threading.Event()
         self._ending = False
         self._jobs = Jobs(self._store, self._hint)
         self._effects = Effects(workspace)
         self._desk = Desk(workspace, self._jobs, self._effects)
         self._supervisor = Supervisor(workspace, self._jobs)
         self._announcer = Announcer(workspace, settings, rings=mode is lock.Mode.FOREGROUND and os.isatty(1))
-        self._watcher = Watcher(self._hint)
+        self._bell, self._outboxes = Watcher(self._hint), Watcher(self._on_request)
         self._failing: set[str] = set()
         self._tended = 0.0
 
@@ -65,7 +70,8 @@ class Daemon:
                 supervising.join(30)
                 self._jobs.close()
                 self._supervisor.close()
-                self._watcher.close()
+                self._bell.close()
+                self._outboxes.close()
                 self._announcer.close()
                 self._store.listeners.remove(self._hint)
                 self._store.audit.record("daemon_ended", DAEMON, "the roles are left as they are")
@@ -91,14 +97,20 @@ class Daemon:
         self._scan_now.set()
         self._look_now.set()
 
+    def _on_request(self) -> None:
+        self._hint()
+        self._requested.set()
+
     def _loop(self, me: lock.Holder) -> None:
         while not self._ending and self._store.recall(lock.EVICT) != me.token:
+            self._requested.clear()
             self._scan_now.clear()
             self._guard("scanning", self._scan)
             self._guard("announcing", lambda: self._announcer.tick(self._reloader.settings))
             if time.monotonic() - self._tended >= SCAN_EVERY:
                 self._tended = time.monotonic()
                 self._guard("tending", self._tend)
+            self._requested.wait(_BREATH)
             self._scan_now.wait(LOOK_EVERY if self._store.tasks.count("ended IS NULL") else REST_EVERY)
 
     def _scan(self) -> None:
@@ -108,8 +120,8 @@ class Daemon:
         self._effects.drain()
         self._jobs.cancel_unwanted()
         dispatch(self._workspace, settings.config, self._jobs)
-        outboxes = [mailbox_of(seat).outbox.path for seat in seats if has_worktree(seat)]
-        self._watcher.follow([self._store.bell, *outboxes])
+        self._bell.follow([self._store.bell])
+        self._outboxes.follow(mailbox_of(seat).outbox.path for seat in seats if has_worktree(seat))
 
     def _tend(self) -> None:
         confinement.refresh(self._workspace)
@@ -123,8 +135,8 @@ class Daemon:
             self._look_now.clear()
             self._guard("the cap on agents", lambda: capacity.tend(self._workspace, self._reloader.settings))
             self._guard("supervision", lambda: self._supervisor.tick(self._reloader.settings))
-            time.sleep(0.02)
-            self._look_now.wait(LOOK_EVERY)
+            time.sleep(_BREATH)
+            self._look_now.wait(GLANCE_EVERY if self._supervisor.at_rest else LOOK_EVERY)
         # `end` may run in a signal handler, where it cannot set an event itself.
         self._hint()
 

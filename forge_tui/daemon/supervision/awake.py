@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 GAP = 30.0
-"""Ticks come several times a second, so a longer silence means that nothing was running."""
+"""Ticks come at least once a second, so a longer silence means that nothing was running."""
 GRACE = 30.0
 """After sleep, an agent gets this long to find its network again."""
 LINGER = 5.0

@@ -39,6 +39,8 @@ class Supervisor:
         self._version: object = None
         self._reviewed = -math.inf
         self._failing: set[str] = set()
+        self.at_rest = False
+        """The last tick found no news, no job and no pane that was worth a look."""
 
     def begin(self, settings: Settings) -> None:
         """A new daemon, or new settings, give every seat that could not run a new chance."""
@@ -63,6 +65,7 @@ class Supervisor:
         # In this order, so that a launch that ends meanwhile is never taken for a death.
         busy = self._jobs.names()
         news = self._review(settings, busy)
+        self.at_rest = not (news or busy)
         self._vigil.keep(self._working and settings.config.supervision.keep_awake, self._clock.now)
         panes = self._panes()
         for seat in self._seats:
@@ -151,6 +154,7 @@ class Supervisor:
             watch = self._watches[seat.name] = Watch(store, self._clock, seat.pid)
         keyboard = Keyboard(store, client, settings.backends[seat.agent])
         if news or not watch.undisturbed(seat, pane):
+            self.at_rest = False
             need = watch.observe(keyboard, seat, pane, self._seats, settings.config.supervision)
             if need.line or seat.called:
                 self._prompt(settings, keyboard, watch, seat, pane, need)

@@ -29,6 +29,16 @@ def test_no_progress_is_one_alert_and_never_a_kill(rig, swarm):
     assert rig.alerts() == []
 
 
+def test_the_supervisor_rests_only_while_every_role_does(rig, swarm):
+    rig.configure().script("coder", TAKE + BUSY).start().state("idle")
+    rig.until(lambda: rig.supervisor.at_rest, pace=1)
+    swarm.add("tea")
+    rig.holding(state="working")
+    for _ in range(5):
+        rig.elapse(3)
+        assert not rig.supervisor.at_rest
+
+
 def test_sleep_is_logged_and_is_not_a_stall(rig, swarm):
     at_work(rig, config="[supervision]\nstuck_after = 300")
     rig.elapse(260)
