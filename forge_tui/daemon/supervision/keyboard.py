@@ -46,7 +46,8 @@ class Keyboard:
     backend: Backend
 
     def look(self, seat: Seat, pane: Pane) -> Sight:
-        screen, now = self.client.capture(pane.id, styled=True), time.time()
+        # The cursor is read again with the screen, or a prompt that has just appeared would not be known.
+        (pane, screen), now = self.client.look(pane.id), time.time()
         cursor, env = (pane.cursor_x, pane.cursor_y), meter.environment(seat)
         evidence = Evidence(screen, pane.title, cursor, pane.pid, seat.hook, now - seat.hook_time, env, now)
         verdict, texts, depth = judge(self.backend, evidence), [line.text for line in read_lines(screen)], 0
