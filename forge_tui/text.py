@@ -18,6 +18,8 @@ def clean(text: str | bytes) -> str:
     """Valid Unicode with LF line ends, and no terminal escape or control character but tab."""
     if isinstance(text, bytes):
         text = text.decode("utf-8", "replace")
+    if text.isprintable():
+        return text
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _SURROGATES.sub("\ufffd", _CONTROLS.sub("", _ESCAPES.sub("", text)))
 

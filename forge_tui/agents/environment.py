@@ -22,11 +22,12 @@ _BASE = """
 def inherit(backend: Backend, inherited: Mapping[str, str], pass_env: Iterable[str]) -> dict[str, str]:
     """A variable that changes billing passes only by its full name: a glob is not a decision."""
     patterns = (*_BASE.split(), *backend.pass_env, *pass_env)
+    globs = [pattern for pattern in patterns if not pattern.isidentifier()]
     return {
         name: value
         for name, value in inherited.items()
         if name in patterns
-        or (name not in backend.billing_variables and any(fnmatchcase(name, p) for p in patterns))
+        or (name not in backend.billing_variables and any(fnmatchcase(name, p) for p in globs))
     }
 
 

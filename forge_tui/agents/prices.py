@@ -1,5 +1,6 @@
 """Estimated dollars, from a dated list of prices that the operator can edit."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ def load_prices(overrides: Table | None) -> Prices:
     """The bundled list, with the `date` and `[models.NAME]` of `overrides` on top."""
     day = ""
     models: dict[str, dict[str, Decimal]] = {}
-    for table in (Table.read(Path(__file__).with_name("prices.toml"), "prices.toml"), overrides or Table({})):
+    for table in (_bundled(), overrides or Table({})):
         table.format(FORMAT)
         table.only(("format", "date", "models"))
         written = table.data.get("date")
@@ -46,6 +47,11 @@ def load_prices(overrides: Table | None) -> Prices:
             given = {kind: Decimal(str(rates.number(kind, most=1e6))) for kind in rates.data}
             models.setdefault(_key(name), {}).update(given)
     return Prices(day, models)
+
+
+@functools.cache
+def _bundled() -> Table:
+    return Table.read(Path(__file__).with_name("prices.toml"), "prices.toml")
 
 
 def _key(model: str) -> str:

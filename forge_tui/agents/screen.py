@@ -23,7 +23,7 @@ def read_lines(screen: Sequence[str]) -> list[Line]:
     lines, faint = [], False
     for row, styled in enumerate(screen):
         text = solid = ""
-        for index, part in enumerate(_SGR.split(styled)):
+        for index, part in enumerate(_SGR.split(styled) if styled else ()):
             if index % 2:
                 faint = _is_faint(part, faint)
             else:

@@ -104,8 +104,7 @@ def redirected(env: Mapping[str, str], writable: Sequence[Path]) -> dict[str, st
 
 class Tools:
     def __init__(self, view: View, env: Mapping[str, str]) -> None:
-        self._view = view
-        self._seen: set[Path] = set()
+        self._view, self._seen = view, view.explored
         named = [Path(env[name]) for name in _WORKSPACES if env.get(name)]
         self._too_wide = {view.home, *view.home.parents, *map(Path, ("/tmp", "/var", "/run", "/mnt")), *named}
         self._too_wide |= {view.home / name for name in _NOT_INSTALLATIONS}

@@ -62,6 +62,8 @@ class View:
     """Never shown for writing."""
     untrusted: set[Path] = field(default_factory=set)
     """Where an agent may have written. A symlink there must not choose what is shown."""
+    explored: set[Path] = field(default_factory=set)
+    """Programs and installations whose own needs are shown already."""
     _shown: dict[Path, Mount] = field(default_factory=dict)
     _placed: dict[Path, Mount] = field(default_factory=dict)
     _caches: dict[Path, Mount] = field(default_factory=dict)

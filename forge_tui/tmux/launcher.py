@@ -5,8 +5,13 @@ The command comes in a private file, since tmux limits the size of its arguments
 
 import marshal
 import os
-import signal
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # `signal` imports `enum`, which doubles the time that this program takes.
 
 
 def main(path: str) -> int:

@@ -24,7 +24,7 @@ _NEVER_AT_ONCE = {
             "cockpit.launch",
             {"textual.widgets._text_area", "forge_tui.tmux.client", "forge_tui.daemon.supervision.seats"},
         ),
-        ("cli.swarm", {"textual", "rich"}),
+        ("cli.swarm", {"textual", "rich", "forge_tui.daemon.desk.verbs"}),
     ],
 )
 def test_heavy_modules_wait_until_they_are_used(module, unwanted):

@@ -5,12 +5,10 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 
-from forge_tui.daemon import post
-from forge_tui.daemon.desk import board, feedback, handoff, lieutenant, notes, recall, take
-from forge_tui.daemon.desk.call import Call, Refused
+from forge_tui.daemon import desk, post
+from forge_tui.daemon.desk.call import Call
 from forge_tui.daemon.desk.rate import PER_SECOND, Allowance
 from forge_tui.daemon.effects import Effects
 from forge_tui.daemon.jobs import Jobs
@@ -18,7 +16,6 @@ from forge_tui.daemon.settings import Settings
 from forge_tui.daemon.supervision.hooks import note_hook
 from forge_tui.daemon.swarmforge import copies
 from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
-from forge_tui.errors import ForgeError
 from forge_tui.helper.channel import PATIENCE
 from forge_tui.mail import request as requests
 from forge_tui.mail.folder import Unreadable
@@ -28,23 +25,8 @@ from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.letter import Box, Mail
 from forge_tui.pipeline.seat import Seat
 from forge_tui.pipeline.shared import is_shared
-from forge_tui.store.rows import Reply
 from forge_tui.text import clean, one_line
 
-VERBS: dict[str, Callable[[Call], Reply]] = {
-    "next": take.take,
-    "handoff": handoff.hand_off,
-    MAIL_FILE: handoff.hand_off,
-    "return": handoff.send_back,
-    "done": notes.finish,
-    "ask": notes.ask,
-    "memory": recall.consult,
-    "check": feedback.check,
-    "stop": feedback.on_stop,
-    "board": board.board,
-    "dashboard": board.dashboard,
-    **lieutenant.VERBS,
-}
 FAILED_MAIL = "mail"
 _SLOW = ("check", "stop")
 _SETTLE = 0.5
@@ -101,7 +83,7 @@ class Desk:
             request = requests.parse(name, content)
             if request.verb == MAIL_FILE and young and not content.endswith(b"\n"):
                 raise Unreadable("it is unfinished")
-            if request.verb not in (*VERBS, "hook"):
+            if request.verb != "hook" and request.verb not in desk.verbs.VERBS:
                 raise Unreadable(f'it asks for "{one_line(request.verb, 40)}", which agents cannot do')
         except FileNotFoundError:
             return
@@ -125,7 +107,8 @@ class Desk:
             note_hook(self._store, settings, seat, request)
             mailbox.outbox.remove(name)
             return
-        reply = self._store.replies.last("role = ? AND request = ?", seat.name, request.id) or _decide(call)
+        kept = self._store.replies.last("role = ? AND request = ?", seat.name, request.id)
+        reply = kept or desk.verbs.decide(call)
         if (
             late
             and request.verb in ("next", "handoff", "return")
@@ -157,27 +140,3 @@ class Desk:
 
 def _slow_job(seat: Seat, name: str) -> str:
     return f"request {name} of {seat.name}"
-
-
-def _decide(call: Call) -> Reply:
-    try:
-        return VERBS[call.request.verb](call)
-    except Refused as refusal:
-        return _refuse(call, refusal)
-    except ForgeError as error:
-        return _refuse(call, Refused(f"{error} Try again; if it stays, ask the operator.", code=1))
-
-
-def _refuse(call: Call, refusal: Refused) -> Reply:
-    verb = "handoff" if call.request.verb == MAIL_FILE else call.request.verb
-    title = f"HANDOFF INVALID: {call.request.text('path') or 'HEAD'}" if verb == "handoff" else "REFUSED"
-    text = "\n".join([title, "", "Errors:", *(f"- {problem}" for problem in refusal.problems)])
-    reply = Reply(err=clean(text), code=refusal.code)
-    with call.store.transaction():
-        held = call.store.assignment(call.role)
-        if held and verb == "handoff":
-            call.store.assignments.change(held.id, audit=None)
-        task = call.store.tasks.get(held.task) if held and held.task else None
-        call.store.audit.record("refused", call.role, f"{verb}: {refusal}", task, role=call.role)
-        # A mail file has no id of its own, so one that was refused may be sent again once it is right.
-        return reply if call.request.verb == MAIL_FILE else call.keep(reply)
