@@ -1,20 +1,13 @@
 """The tmux program: whether it will do, and one-off commands with a deadline."""
 
-import contextlib
 import os
 import re
 import shutil
 import subprocess
 import sys
-import threading
-from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from forge_tui.errors import ForgeError
-
-if TYPE_CHECKING:
-    import libtmux
 
 DEADLINE = 15.0
 _OLDEST = (3, 2)  # The first with flow control for control clients.
@@ -25,7 +18,6 @@ _INSTALLERS = {
     "zypper": "zypper install -y tmux",
     "apk": "apk add tmux",
 }
-_importing = threading.Lock()
 
 
 class TmuxError(ForgeError):
@@ -72,31 +64,7 @@ def bare_environment() -> dict[str, str]:
 
 
 def run(socket: Path, *arguments: str) -> list[str]:
-    """Run a command through libtmux, which has no deadline of its own, and return its lines."""
-    tmux_path()
-    server = _libtmux_server(socket)
-    answer: Future[tuple[int, list[str], list[str]]] = Future()
-
-    def call() -> None:
-        try:
-            done = server.cmd(*arguments)
-            answer.set_result((done.returncode, done.stdout, done.stderr))
-        except Exception as error:
-            answer.set_exception(TmuxError(f"tmux {arguments[0]} could not run: {error!r}."))
-
-    threading.Thread(target=call, name="tmux-command", daemon=True).start()
-    try:
-        code, lines, complaints = answer.result(DEADLINE)
-    except TimeoutError:
-        _end_child([f"-S{socket}", *arguments])
-        raise no_answer(socket) from None
-    if code:
-        raise TmuxError(f"tmux {arguments[0]} failed: {' '.join(complaints)}.")
-    return lines
-
-
-def run_directly(socket: Path, *arguments: str) -> list[str]:
-    """The same without libtmux, whose import alone would be a tenth of a swarm's launch."""
+    """Run one command, and return its lines."""
     argv = [tmux_path(), "-u", f"-S{socket}", *arguments]
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=DEADLINE)
@@ -111,21 +79,3 @@ def run_directly(socket: Path, *arguments: str) -> list[str]:
 
 def no_answer(socket: Path) -> TmuxError:
     return TmuxError(f"The tmux server at {socket} does not answer. If that lasts, run `forge-tui stop`.")
-
-
-def _libtmux_server(socket: Path) -> "libtmux.Server":
-    # libtmux reads sys.stdout.encoding on import, and a running Textual app's stdout has none.
-    with _importing, contextlib.ExitStack() as stack:
-        if "libtmux" not in sys.modules and not hasattr(sys.stdout, "encoding"):
-            stack.enter_context(contextlib.redirect_stdout(sys.__stdout__))
-        import libtmux
-    return libtmux.Server(socket_path=str(socket))
-
-
-def _end_child(arguments: list[str]) -> None:
-    import psutil
-
-    for child in psutil.Process().children():
-        with contextlib.suppress(psutil.Error):
-            if child.cmdline()[1:] == arguments:
-                child.kill()

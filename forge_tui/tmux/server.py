@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui import files, process
-from forge_tui.tmux import binary, settings, sockets
+from forge_tui.tmux import binary, settings, sockets, teardown
 from forge_tui.tmux.binary import TmuxError, tmux_problem
 from forge_tui.tmux.settings import SESSION
 
@@ -71,7 +71,7 @@ class Server:
             except OSError as error:
                 raise TmuxError(f"Cannot launch {name}: {folder}: {error.strerror}.") from error
             try:
-                lines = binary.run_directly(
+                lines = binary.run(
                     self.socket,
                     *("new-window", "-dkP", "-F#{pane_pid}", "-c/", "-t", target),
                     *("-n", settings.window_name(name)),
@@ -88,7 +88,7 @@ class Server:
         if self.is_running():
             with sockets.locked(self.socket):
                 if window := self._windows().get(settings.window_name(name)):
-                    self._run("kill-window", "-t", window.id)
+                    teardown.kill_window(self.socket, window.id)
 
     def stop(self) -> None:
         """Return once the server is gone, even if it hangs or a stalled client holds it up."""
@@ -145,7 +145,7 @@ class Server:
 
     def _end(self, pid: int) -> None:
         if not pid:
-            self._run("kill-server")
+            teardown.kill_server(self.socket)
             return
         born = process.birth(pid)
         # kill-server is this same SIGTERM, but needs a server that answers.
@@ -161,9 +161,6 @@ class Server:
 
     def _windows(self) -> dict[str, _Window]:
         shape = "#{window_id} #{window_index} #{window_width} #{window_height} #{window_name}"
-        lines = binary.run_directly(self.socket, "list-windows", "-t", f"={SESSION}", "-F", shape)
+        lines = binary.run(self.socket, "list-windows", "-t", f"={SESSION}", "-F", shape)
         rows = (line.split(" ", 4) for line in lines)
         return {name: _Window(id, int(index), (int(x), int(y))) for id, index, x, y, name in rows}
-
-    def _run(self, *arguments: str) -> list[str]:
-        return binary.run(self.socket, *arguments)
