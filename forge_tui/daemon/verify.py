@@ -26,6 +26,8 @@ _NO_ROOM = re.compile(
 )
 """The words of the system, SQLite and git. There may be room again by the time that they are read."""
 _LEAST_ROOM = 1 << 20
+_MOST_EXCUSES = 3
+"""A command may print those words for reasons of its own, so with room to spare they count only so often."""
 
 
 def verify(bench: Bench, task: Task) -> None:
@@ -46,7 +48,7 @@ def passes(bench: Bench, task: Task, names: Sequence[str], commit: str, base: st
     failed = rules.blocking(task, measure(bench, task, names, commit, base))
     if not failed:
         return True
-    if _lacked_room(bench.workspace, failed):
+    if _lacked_room(bench.workspace, task, commit, failed):
         raise ForgeError(
             f"{failed[0].name} could not write its files, and will be run again. Is the disk full?"
         )
@@ -62,11 +64,21 @@ def passes(bench: Bench, task: Task, names: Sequence[str], commit: str, base: st
     return False
 
 
-def _lacked_room(workspace: Workspace, failed: Sequence[Result]) -> bool:
+def _lacked_room(workspace: Workspace, task: Task, commit: str, failed: Sequence[Result]) -> bool:
     """A full disk is no fault of the role's, and must not cost it an attempt."""
-    if any(result.status is Status.ERROR and _NO_ROOM.search(result.summary) for result in failed):
-        return True
+    past = [
+        each.result
+        for each in workspace.store.measurements.find("task = ?", task.id)
+        if each.commit == commit
+    ]
+    for name in (result.name for result in failed if _blames_the_disk(result)):
+        if sum(result.name == name and _blames_the_disk(result) for result in past) <= _MOST_EXCUSES:
+            return True
     return any(shutil.disk_usage(folder).free < _LEAST_ROOM for folder in (workspace.state, scratch_home()))
+
+
+def _blames_the_disk(result: Result) -> bool:
+    return result.status is Status.ERROR and bool(_NO_ROOM.search(result.summary))
 
 
 def measure(bench: Bench, task: Task, names: Sequence[str], commit: str, base: str | None) -> list[Result]:

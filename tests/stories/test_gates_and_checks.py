@@ -3,6 +3,7 @@
 import signal
 
 import psutil
+import pytest
 
 from tests.support import repos
 from tests.support.swarm import CODER, MERGE, PLAN, stage
@@ -94,6 +95,17 @@ def test_a_check_that_had_no_room_to_run_is_run_again_and_costs_the_role_nothing
     full.unlink()
     swarm.until("tea", "done")
     assert len(swarm.events("delivered")) == 1
+
+
+@pytest.mark.slow
+def test_a_command_that_only_claims_a_full_disk_does_not_hold_its_task_for_ever(swarm):
+    setup = "setup = \"if test -e tea.txt; then echo 'could not write'; exit 1; fi\""
+    coder = swarm.configure(CHECKED + MERGE, HOT, top=f"{setup}\nfresh_context = false").start().role("coder")
+    swarm.add("tea")
+    coder.work({"tea.txt": "hot"})
+    wait_for(lambda: len(swarm.events("delivered")) == 2, swarm.story)
+    assert len(swarm.events("check_error")) == 4
+    assert "could not write" in coder.take()
 
 
 def test_a_long_check_blocks_nothing_and_ends_with_its_daemon_or_its_task(swarm, tmp_path):
