@@ -72,6 +72,11 @@ class Login:
                 _claude(view, real, worktree, private / "home")
 
 
+def stand_ins(private: Path) -> list[Path]:
+    """The folders in which a role's CLIs have kept their records."""
+    return [private / cli.name for cli in _APART.values() if (private / cli.name).is_dir()]
+
+
 def _set_apart(view: View, cli: _Apart, named: Path, own: Path) -> None:
     _made(named)
     folder = view.follow(named)

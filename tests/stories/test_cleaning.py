@@ -1,5 +1,6 @@
 """`clean` and `uninstall`."""
 
+import os
 from pathlib import Path
 
 from tests.support import repos
@@ -56,6 +57,10 @@ def test_uninstall_leaves_the_repository_as_it_was_and_saves_the_work(swarm, tmp
     before = traces()
     three_endings(swarm.configure(CODER + PLAN + MERGE, top="fresh_context = false"))
     assert "Nothing was removed" in swarm.cli("uninstall")
+    records = swarm.workspace.state / "sandbox/roles/coder/codex"
+    repos.write(records, {"sessions/one.jsonl": "{}"})
+    (records / "planted").symlink_to(swarm.root / "forge.toml")
+    os.mkfifo(records / "pipe")
 
     saved = Path(swarm.json("uninstall", "--yes")["saved"])
 
@@ -68,3 +73,4 @@ def test_uninstall_leaves_the_repository_as_it_was_and_saves_the_work(swarm, tmp
     assert repos.git(tmp_path / "saved", "show", "forge/tasks/dropped:dropped") == "2"
     assert repos.git(tmp_path / "saved", "show", f"{refs[0]}:loose") == "unsaved"
     assert (saved / "forge.db").is_file()
+    assert [path.name for path in (saved / "transcripts/coder/codex").rglob("*")] == ["sessions", "one.jsonl"]
