@@ -162,7 +162,7 @@ class ForgeScreen(ForgeView):
     def _attend(self, need: Need, rejecting: bool = False) -> None:
         item, name = need.item, need.project.name
         if isinstance(item, Gate):
-            show = partial(doors.gate, self.app, gate_id=item.id, rejecting=rejecting)
+            show = partial(doors.gate, self.app, gate_id=item.id, rejecting=rejecting, project=name)
             self.work(partial(workspace_of, need.project), show)
         elif name == LIEUTENANT and item.role:
             self.action_talk()

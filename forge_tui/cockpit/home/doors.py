@@ -7,10 +7,12 @@ from textual.app import App
 from forge_tui.daemon.workspace import Workspace
 
 
-def gate(app: App[Any], workspace: Workspace, gate_id: int, *, rejecting: bool = False) -> None:
+def gate(
+    app: App[Any], workspace: Workspace, gate_id: int, *, rejecting: bool = False, project: str = ""
+) -> None:
     from forge_tui.cockpit.review import GateScreen
 
-    app.push_screen(GateScreen(workspace, gate_id, rejecting=rejecting))
+    app.push_screen(GateScreen(workspace, gate_id, rejecting=rejecting, project=project))
 
 
 def task(app: App[Any], workspace: Workspace, task_id: int) -> None:

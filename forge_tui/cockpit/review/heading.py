@@ -13,10 +13,11 @@ from forge_tui.text import count, one_line
 _FLAGS_SHOWN = 3
 
 
-def heading(case: Case) -> Content:
+def heading(case: Case, project: str = "") -> Content:
     gate, found = case.gate, case.review
     kind = f"question from {gate.role}" if gate.kind == QUESTION and found.task else gate.kind
-    title = Content.assemble(glyphs.GATE(kind), "  ", line(case.name)).stylize("bold")
+    name = f"{project} · {case.name}" if project else case.name
+    title = Content.assemble(glyphs.GATE(kind), "  ", line(name)).stylize("bold")
     rows = [Content.assemble(title, "  ", line(f"gate {gate.id} · {found.cost_label}", IDLE))]
     if gate.commit:
         facts = f"  {count(len(found.diff), 'file')} {size(found.diff)}"

@@ -39,9 +39,12 @@ class GateScreen(Reading):
     }
     """
 
-    def __init__(self, workspace: Workspace, gate_id: int | str, rejecting: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, gate_id: int | str, rejecting: bool = False, project: str = ""
+    ) -> None:
+        """`project` is named in the heading, where the gate may be any project's."""
         super().__init__(workspace)
-        self.gate_id, self._rejecting = gate_id, rejecting
+        self.gate_id, self._rejecting, self._project = gate_id, rejecting, project
         self._case: Case | None = None
         self._form: Form | None = None
         self._over = ""
@@ -143,7 +146,7 @@ class GateScreen(Reading):
                 drafts.current = drafts.current.commented(path, clean(text))
                 self.work(drafts.save)
                 tabs.fill(self.deck, self.case)
-                self.query_one("#heading", Static).update(heading.heading(self.case))
+                self.query_one("#heading", Static).update(heading.heading(self.case, self._project))
 
         hint, text = (
             "It is sent when you reject. Empty it to remove it.",
@@ -186,7 +189,7 @@ class GateScreen(Reading):
         await self.mount(deck, before="#problem")
         self._case, self.deck = case, deck
         self._form = form if isinstance(form := deck.pages.get(tabs.OWN), Form) else None
-        self.query_one("#heading", Static).update(heading.heading(case))
+        self.query_one("#heading", Static).update(heading.heading(case, self._project))
         self.banner("flags", heading.flags(case.gate))
         tabs.fill(deck, case)
         deck.turn_to(deck.current)

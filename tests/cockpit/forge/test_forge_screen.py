@@ -76,7 +76,7 @@ async def test_gates_of_any_project_are_answered_from_the_shared_list(busy, app)
     async with app.run_test() as pilot:
         await loaded(pilot)
         await press(pilot, "a", "enter")
-        assert "[b]feeds[/b]" in text_of(app) and blog.store.pending_gates()
+        assert "blog · [b]feeds[/b]  gate 1" in text_of(app) and blog.store.pending_gates()
         await press(pilot, "y")
         assert blog.task("[b]feeds[/b]").phase is Phase.QUEUED and len(shop.store.pending_gates()) == 1
         await until(pilot, "Needs you (2)")
