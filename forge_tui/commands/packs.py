@@ -10,6 +10,7 @@ from forge_tui.agents.backend import load_backends
 from forge_tui.checks.catalog import BUILT_IN
 from forge_tui.config import dropin, packs, project, prompts, swarmforge
 from forge_tui.config.project import Config
+from forge_tui.config.prompts import MissingPrompt
 from forge_tui.config.swarmforge import Conf
 from forge_tui.config.table import Table, read_text
 from forge_tui.config.user import load_user
@@ -186,12 +187,10 @@ def _unpacked(name: str, files: Mapping[str, str]) -> Iterator[Path]:
 def _load(table: Table, folder: Path, config: Config, label: str) -> Pack:
     try:
         return load_pack(folder, config, table)
-    except ConfigError as error:
-        if not str(error).startswith((table.source, project.FILE)):
-            # A missing prompt names no line, so point at the stage that wants it.
-            for row in table.rows("stages"):
-                if f'role "{row.word("role")}"' in str(error):
-                    raise row.error("role", str(error).replace(str(folder), label)) from None
+    except MissingPrompt as error:
+        for row in table.rows("stages"):
+            if row.word("role") == error.role:
+                raise row.error("role", str(error).replace(str(folder), label)) from None
         raise
 
 

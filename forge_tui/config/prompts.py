@@ -11,6 +11,12 @@ from forge_tui.files import bundled
 WORD_LIMIT = 600
 
 
+class MissingPrompt(ConfigError):
+    def __init__(self, role: str, file: Path) -> None:
+        super().__init__(f'The prompt of role "{role}" is missing: {file}. Write that file.')
+        self.role = role
+
+
 def constitution(pack_folder: Path, config: Config) -> str:
     """Articles by file name. A pack's replaces a bundled namesake, and the project's replaces both."""
     folders = (bundled("packs"), pack_folder, config.root / FOLDER)
@@ -27,5 +33,5 @@ def prompt_file(role: str, name: str, pack_folder: Path, config: Config) -> Path
 
 def whole_prompt(role: str, articles: str, file: Path) -> str:
     if not os.path.isfile(file):  # noqa: PTH113 (pathlib raises for too long a name)
-        raise ConfigError(f'The prompt of role "{role}" is missing: {file}. Write that file.')
+        raise MissingPrompt(role, file)
     return f"{articles}\n\n# Your role: {role}\n\n{read_text(file).strip()}\n"
