@@ -11,7 +11,6 @@ from forge_tui.agents.definition import Patterns
 from forge_tui.agents.dialogs import DIALOGS, QUESTION
 from forge_tui.agents.limits import find_notice
 from forge_tui.agents.prompt import Prompt, find_prompt
-from forge_tui.agents.reset_time import reset_time
 from forge_tui.agents.screen import read_lines
 from forge_tui.agents.vitals import Vitals, read_vitals
 from forge_tui.text import one_line
@@ -91,6 +90,8 @@ def judge(backend: Backend, evidence: Evidence) -> Verdict:
         recent = texts[-_ABOVE_PROMPT:]
     if not (found := find_notice(backend.signs, recent)):
         return verdict
+    from forge_tui.agents.reset_time import reset_time
+
     notice, reason = found
     resets_at = reset_time(notice, evidence.now, evidence.env.get("TZ", ""))
     if state is Activity.BLOCKED:
