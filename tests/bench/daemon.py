@@ -88,13 +88,16 @@ def helper():
 
 
 def dialog():
-    """From the key that opens a dialog in a pane, to its alert."""
-    delays = []
+    """From the key that opens a dialog in a pane, to its alert. The daemon is at rest, so at its slowest."""
+    chance, delays = random.Random(1), []
     with project() as swarm:
         start(swarm.script("all", "echo 'Overwrite it? [y/N]'; read -r answer"))
         for name in ROLES:
+            time.sleep(chance.uniform(6, 7))
             began = time.time()
             press_enter(swarm, name)
             (alert,) = wait_for(lambda name=name: [a for a in swarm.store.open_alerts() if a.role == name])
             delays.append((alert.opened - began) * 1000)
-    yield Figure("Dialog to alert, slowest of six", max(delays), "ms")
+            press_enter(swarm, name)
+            wait_for(lambda: not swarm.store.open_alerts())
+    yield Figure("Dialog to alert, slowest of six", max(delays), "ms", under=2000)
