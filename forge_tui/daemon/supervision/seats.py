@@ -23,7 +23,6 @@ from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.repo import byline
 from forge_tui.repo.git import Git
 from forge_tui.repo.guard import guard_of
-from forge_tui.repo.location import require_commits
 from forge_tui.repo.rescue import git_dir
 from forge_tui.store import usage
 from forge_tui.store.audit import DAEMON
@@ -85,7 +84,7 @@ def _furnish(workspace: Workspace, settings: Settings, seat: Seat, cancel: threa
     path = Path(seat.worktree)
     if not (path / ".git").exists():
         seat = workspace.store.seats.change(seat.id, furnished=False)
-    workspace.worktrees.ensure(path, seat.branch, require_commits(workspace.git))
+    workspace.worktrees.ensure(path, seat.branch, "HEAD")
     if not seat.furnished:
         log = workspace.state / "logs" / f"setup-{seat.name}.log"
         Bench(workspace, settings.config, cancel).set_up(path, log)
