@@ -50,10 +50,13 @@ def _deliver(path, text, inbox):
 
 
 def launch():
-    """From starting `forge-tui run` in a project with no worktrees, until the sixth agent runs."""
+    """From starting `forge-tui run` in a project with no worktrees, until the sixth agent runs.
 
-    def once():
-        with project() as swarm:
+    The baseline leaves out the agents' own start-up, so the target is for agents that have none.
+    """
+
+    def once(agent):
+        with project(agent=agent) as swarm:
             marks = [swarm.root / ".worktrees" / name / "started" for name in ROLES]
             for name in ROLES:
                 swarm.script(f"{name}.start", ": > started")
@@ -62,7 +65,9 @@ def launch():
             wait_for(lambda: all(mark.exists() for mark in marks), swarm.story)
             return (max(mark.stat().st_mtime for mark in marks) - began) * 1000
 
-    yield Figure("Six roles all launched", median(once() for _ in range(5)), "ms", FIXED_DELAYS, 1 / 5)
+    shell, python = map(median, zip(*((once("shell"), once("stub")) for _ in range(7)), strict=True))
+    yield Figure("Six roles all launched", shell, "ms", FIXED_DELAYS, 1 / 5)
+    yield Figure("Six agents in Python, started up too", python, "ms", FIXED_DELAYS)
 
 
 def helper():

@@ -21,6 +21,10 @@ from tests.support.swarm import MERGE, Swarm, stage
 ROLES = [f"role{number}" for number in range(6)]
 BARE_APP = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
 COLUMNS, ROWS = 240, 60
+_SHELL_AGENT = """[agents.shell]
+command = ["sh", "-c", ": > started; printf '> '; exec cat"]
+idle = '^>$'
+"""
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,16 @@ class Figure:
 
 
 @contextlib.contextmanager
-def project(roles=ROLES):
+def project(roles=ROLES, agent="stub"):
     """Configured and not started. Roles are confined wherever bubblewrap works."""
     with tempfile.TemporaryDirectory(prefix="forge-bench-") as folder:
         swarm = Swarm(Path(folder))
         try:
             stages = "".join(stage("role", name) for name in roles) + MERGE
-            yield swarm.configure(stages, top=f'sandbox = "auto"\nsandbox_paths = ["{swarm.scripts}"]')
+            config = _SHELL_AGENT + "".join(f'[roles.{name}]\nagent = "{agent}"\n' for name in roles)
+            yield swarm.configure(
+                stages, config, top=f'sandbox = "auto"\nsandbox_paths = ["{swarm.scripts}"]'
+            )
         finally:
             swarm.close()
 
