@@ -1,12 +1,13 @@
 """Mail is offered until it is taken, and nothing is typed where it could do harm."""
 
 import subprocess
+from dataclasses import replace
 
 import pytest
 
 from forge_tui.commands import roles
 from forge_tui.daemon import lock
-from forge_tui.daemon.supervision.keyboard import REMINDER, WAKE_UP
+from forge_tui.daemon.supervision.keyboard import REMINDER, WAKE_UP, Keyboard
 from forge_tui.tmux.client import Client
 from tests.stories.supervision.rig import LISTEN, MENU, TAKE
 from tests.support.waiting import wait_for
@@ -35,6 +36,15 @@ def test_a_role_idle_with_its_task_is_reminded_once_and_then_reported_once(rig, 
     rig.start().state("stuck", pace=20)
     assert rig.typed() == [WAKE_UP, REMINDER]
     assert rig.seat().pid == swarm.events("role_started")[0].data["pid"]
+
+
+def test_a_prompt_is_known_though_the_cursor_has_moved_since_the_panes_were_listed(rig):
+    seat = rig.configure().script("coder").start().state("idle")
+    listed = replace(rig.pane(), cursor_x=0, cursor_y=0)
+    rig.type("half")
+    wait_for(lambda: rig.screen().endswith("> half"))
+    verdict = Keyboard(rig.store, rig.client, rig.settings.backends["puppet"]).look(seat, listed).verdict
+    assert (verdict.state, verdict.typed) == ("idle", "half")
 
 
 def test_a_half_typed_line_is_neither_joined_nor_submitted(rig, swarm):
