@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import stat
 import time
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from forge_tui.daemon.workspace import Workspace, has_worktree
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.shared import is_shared
 from forge_tui.repo.worktrees import MARKER
-from forge_tui.sandbox.logins import stand_ins
+from forge_tui.sandbox.logins import save_records
 from forge_tui.sandbox.project import repository_of
 
 _REFS = ("refs/heads/forge/tasks", "refs/heads/forge/roles", "refs/heads/forge/by-hand", "refs/forge")
@@ -89,19 +88,12 @@ def _save(workspace: Workspace) -> Path:
     workspace.store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     shutil.copytree(workspace.state, saved, symlinks=True, ignore=shutil.ignore_patterns(*_DISPOSABLE))
     for seat in workspace.store.seats.find():
-        for folder in stand_ins(repository_of(workspace.location).role_folder(Path(seat.worktree))):
-            shutil.copytree(folder, saved / "transcripts" / seat.name / folder.name, ignore=_oddities)
+        private = repository_of(workspace.location).role_folder(Path(seat.worktree))
+        save_records(private, saved / "transcripts" / seat.name)
     refs = "".join(f"{ref}\n" for ref in _refs(workspace)).encode()
     if refs:
         workspace.git.run("bundle", "create", "--quiet", str(saved / "work.bundle"), "--stdin", stdin=refs)
     return saved
-
-
-def _oddities(folder: str, names: list[str]) -> list[str]:
-    """An agent wrote here, so only plain files and folders that can be read are copied."""
-    modes = {name: Path(folder, name).lstat().st_mode for name in names}
-    plain = (stat.S_IFREG, stat.S_IFDIR)
-    return [name for name, mode in modes.items() if stat.S_IFMT(mode) not in plain or not mode & stat.S_IRUSR]
 
 
 def _unexclude(file: Path) -> None:

@@ -3,8 +3,11 @@
 import contextlib
 import os
 import re
+import shutil
+import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from forge_tui.mail.folder import Folder
@@ -72,9 +75,23 @@ class Login:
                 _claude(view, real, worktree, private / "home")
 
 
-def stand_ins(private: Path) -> list[Path]:
-    """The folders in which a role's CLIs have kept their records."""
-    return [private / cli.name for cli in _APART.values() if (private / cli.name).is_dir()]
+def save_records(private: Path, destination: Path) -> None:
+    """Copy the folders in which a role's CLIs have kept their records, less what may hold a login."""
+    for cli in _APART.values():
+        if (private / cli.name).is_dir():
+            skipped = partial(_unfit, {*cli.logins, cli.copy})
+            shutil.copytree(private / cli.name, destination / cli.name, ignore=skipped)
+
+
+def _unfit(secrets: set[str], folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name in secrets or not _is_plain(Path(folder, name))]
+
+
+def _is_plain(path: Path) -> bool:
+    """An agent wrote here, so it may be a link or a pipe, or be closed to its owner."""
+    mode = path.lstat().st_mode
+    needed = {stat.S_IFREG: stat.S_IRUSR, stat.S_IFDIR: stat.S_IRUSR | stat.S_IXUSR}.get(stat.S_IFMT(mode))
+    return needed is not None and mode & needed == needed
 
 
 def _set_apart(view: View, cli: _Apart, named: Path, own: Path) -> None:

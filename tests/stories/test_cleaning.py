@@ -58,7 +58,8 @@ def test_uninstall_leaves_the_repository_as_it_was_and_saves_the_work(swarm, tmp
     three_endings(swarm.configure(CODER + PLAN + MERGE, top="fresh_context = false"))
     assert "Nothing was removed" in swarm.cli("uninstall")
     records = swarm.workspace.state / "sandbox/roles/coder/codex"
-    repos.write(records, {"sessions/one.jsonl": "{}"})
+    repos.write(records, {"sessions/one.jsonl": "{}", "auth.json": "a login", "config.toml": "a token"})
+    (records / "closed").mkdir(mode=0o600)
     (records / "planted").symlink_to(swarm.root / "forge.toml")
     os.mkfifo(records / "pipe")
 
