@@ -8,7 +8,7 @@ from forge_tui.daemon.workspace import Workspace
 from tests.cockpit.support import ScreenHost, press, settle, text_of
 from tests.support import repos
 
-GO = {"go.mod": "module shop\n", "shop_test.go": "package shop\n"}
+TESTED = {"Makefile": "test:\n\ttrue\n"}
 CONFIG = 'setup = "make deps"\n[checks.tests]\nrun = "echo [red]ok \\u001b[8m; make test\\nmake more"\n'
 
 
@@ -31,7 +31,7 @@ def waiting(root):
 
 
 async def test_nothing_is_written_until_y_and_then_exactly_what_was_shown(tmp_path, installed):
-    shop = repos.new_repo(tmp_path / "shop", GO)
+    shop = repos.new_repo(tmp_path / "shop", TESTED)
     async with host(SetupScreen, shop).run_test(size=(120, 70)) as pilot:
         await settle(pilot)
         await press(pilot, "y", "enter", "y", "enter", "enter")
