@@ -28,9 +28,9 @@ class BaseApp(App[int], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         """For each key Textual works out every binding on the screen. A letter for an agent has none."""
         is_letter = isinstance(event, events.Key) and event.is_printable and not event.is_forwarded
-        pane = self.focused if is_letter else None
-        if pane and getattr(pane, "typing", False) and self.app_focus:
-            pane._forward_event(event)
+        pane: Any = self.focused if is_letter else None
+        if getattr(pane, "typing", False) and self.app_focus:
+            pane.take_key(event)
         else:
             await super().on_event(event)
 

@@ -74,7 +74,8 @@ class PaneHub:
                 client.send_bytes(pane.id, stroke)
             if self._sizes.get(pane.id) != (pane.width, pane.height):
                 self._sizes.pop(pane.id, None)  # Of two cockpits, the one being typed in sets the size.
-            if not (self._jobs or feed.dirty) and feed.wish.visible and feed.due <= time.monotonic():
+            due = not (self._jobs or feed.dirty) and feed.wish.visible and feed.due <= time.monotonic()
+            if due and any(other.dirty for other in self._feeds):
                 self._peek(client, feed)
 
         self._jobs.append(_Job(feed.role, run, feed.failed))
@@ -160,7 +161,10 @@ class PaneHub:
                 feed.show(frame or feed.frame)
 
     def _peek(self, client: Client, feed: Feed) -> None:
-        """Look for a key's echo at once. A server that is busy with a flood takes turns to announce it."""
+        """Look for a key's echo at once. A server that is busy with a flood takes turns to announce it.
+
+        On a quiet server this look would often come before the echo, and only delay the next.
+        """
         if (frame := self._capture(client, feed)) and frame.lines != feed.frame.lines:
             feed.rest(time.monotonic())
             feed.show(frame)

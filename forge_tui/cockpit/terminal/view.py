@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from textual import events
@@ -14,7 +15,7 @@ from textual.reactive import reactive, var
 from textual.strip import Strip
 from textual.widget import Widget
 
-from forge_tui.cockpit.terminal import strokes
+from forge_tui.cockpit.terminal import haste, strokes
 from forge_tui.cockpit.terminal.feed import Feed
 from forge_tui.cockpit.terminal.frame import Frame
 from forge_tui.cockpit.terminal.hub import PaneHub
@@ -73,8 +74,8 @@ class PaneView(Widget, can_focus=True):
         self.frame = Frame()
         self._feed = Feed(
             role,
-            updated=lambda: self._from_hub(self._Updated),
-            failed=lambda reason: self._from_hub(lambda: self.Undelivered(self, reason)),
+            updated=lambda: self._from_hub(self._announce),
+            failed=lambda reason: self._from_hub(lambda: self.post_message(self.Undelivered(self, reason))),
         )
         self._origin = Offset()
         self._live_top = 0
@@ -131,6 +132,11 @@ class PaneView(Widget, can_focus=True):
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return self.typing
 
+    def take_key(self, event: events.Key) -> None:
+        """For an app that has looked up no binding for this key, because it is the pane's."""
+        event._set_forwarded()
+        haste.deliver(self, event, partial(self.on_key, event))
+
     def on_key(self, event: events.Key) -> None:
         if self.typing:
             event.stop().prevent_default()
@@ -161,6 +167,12 @@ class PaneView(Widget, can_focus=True):
     def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
         self._wheel(event, _WHEEL_ROWS)
 
+    def _announce(self) -> None:
+        if self.typing:
+            haste.deliver(self, self._Updated(), self.on_pane_view__updated)
+        else:
+            self.post_message(self._Updated())
+
     def on_pane_view__updated(self) -> None:
         if not self.app.screen_stack:  # The app is closing.
             return
@@ -178,13 +190,14 @@ class PaneView(Widget, can_focus=True):
     def _refresh_changed_rows(self) -> None:
         """An echoed key costs one row, not the pane."""
         before, self._strips = self._strips, self._draw()
+        redraw = partial(haste.redraw, self) if self.typing else self.refresh
         if len(before) != len(self._strips):
             self.refresh()
         elif rows := [y for y, strip in enumerate(self._strips) if strip is not before[y]]:
-            self.refresh(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
+            redraw(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
         elif self.typing:
             # The terminal's cursor moves only with a redraw.
-            self.refresh(Region(0, 0, 1, 1))
+            redraw(Region(0, 0, 1, 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._wish(visible=True, size=tuple(self.size))
@@ -225,12 +238,10 @@ class PaneView(Widget, can_focus=True):
             strips[cursor[1] - top] = with_cursor(strips[cursor[1] - top], cursor[0] - left)
         return strips
 
-    def _from_hub(self, message: Callable[[], Message]) -> None:
+    def _from_hub(self, post: Callable[[], object]) -> None:
         """Posting from another thread raises once the view is removed, which would end the hub."""
         with contextlib.suppress(RuntimeError):  # The loop has closed.
-            self._event_loop.call_soon_threadsafe(
-                lambda: self.post_message(message()), context=self._app_context
-            )
+            self._event_loop.call_soon_threadsafe(post, context=self._app_context)
 
     def _wish(self, **changes: Any) -> None:
         self.hub.update(self._feed, replace(self._feed.wish, **changes))

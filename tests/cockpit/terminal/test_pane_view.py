@@ -7,6 +7,7 @@ from textual.screen import Screen
 
 from forge_tui.cockpit import themes
 from forge_tui.cockpit.terminal import PaneHub, PaneView
+from forge_tui.cockpit.terminal.feed import Feed
 from forge_tui.cockpit.terminal.scrollback import Scrollback
 from forge_tui.tmux.client import Client
 from tests.cockpit.terminal.host import Host
@@ -69,7 +70,7 @@ async def test_the_wheel_scrolls_history_unless_the_program_wants_the_mouse(rig)
         await app.until(lambda: typed() == b"\x1b[<65;5;3M\x1b[<0;2;2M\x1b[<0;2;2m")
 
 
-async def test_an_echo_is_fetched_without_waiting_for_tmux_to_announce_it(rig, monkeypatch):
+async def test_beside_a_busy_pane_an_echo_is_fetched_before_tmux_announces_it(rig, monkeypatch):
     monkeypatch.setattr(PaneHub, "_on_output", lambda *_: None)
     rig.sh("a", "printf 'say: '; cat")
     rig.sees("a", "say:")
@@ -77,6 +78,7 @@ async def test_an_echo_is_fetched_without_waiting_for_tmux_to_announce_it(rig, m
     async with app.run_test():
         await app.until(lambda: "say:" in app.shown() and app.view.frame.pane.height == 24)
         monkeypatch.setattr(app.hub, "_touch", lambda _: None)
+        app.hub.add(Feed("busy", updated=lambda: None, failed=print, dirty=True))
         await app.until(lambda: app.post_message(events.Key("x", "x")) and "xxxxx" in app.shown())
 
 
