@@ -18,7 +18,7 @@ from forge_tui.pipeline import shared
 from forge_tui.pipeline.seat import Seat
 from forge_tui.process import Command
 from forge_tui.repo.guard import Guard, guard_of
-from forge_tui.sandbox.logins import Login
+from forge_tui.sandbox.logins import Login, stand_in
 from forge_tui.sandbox.project import Project, Sandbox, repository_of
 
 _launching: WeakValueDictionary[object, Project] = WeakValueDictionary()
@@ -27,29 +27,35 @@ _one_at_a_time = threading.Lock()
 """Side by side, thousands of small system calls would mostly pass the interpreter back and forth."""
 
 
-def role_command(
-    workspace: Workspace, config: Config, seat: Seat, backend: Backend, command: Command
-) -> Command:
-    """A role's command as it is to be launched. The daemon's git calls in its worktree follow suit."""
-    if not confines(workspace, config, shared.is_shared(seat)):
-        if (known := guard_of(command.cwd)) and known.wrapper:
-            replace(known, wrapper=()).save()
-        return command
-    key, guard = (workspace.location, config.sandbox_paths), _guard(command.cwd)
-    project = _launching.setdefault(key, _project(workspace, config))
-    with _one_at_a_time:
-        replace(guard, wrapper=project.git_wrapper(guard, command.env)).save()
-        own, login = workspace.role_folder(seat.name), _login(backend, command.env)
-        return project.for_role(guard, command, own, login).confine(command, terminal=True)
+class RoleConfiner:
+    """Confines one launch of a role."""
 
+    def __init__(self, workspace: Workspace, config: Config, seat: Seat, backend: Backend) -> None:
+        self._workspace, self._config, self._seat, self._backend = workspace, config, seat, backend
+        self._confined = confines(workspace, config, shared.is_shared(seat))
 
-def records_of(workspace: Workspace, config: Config, seat: Seat, backend: Backend) -> dict[str, str]:
-    """The variable that leads the daemon to the role's records, if its sandbox keeps them apart."""
-    if not confines(workspace, config, shared.is_shared(seat)):
-        return {}
-    private = repository_of(workspace.location).role_folder(Path(seat.worktree))
-    own = _login(backend, os.environ).stand_in(private)
-    return {KEPT_IN: str(own)} if own else {}
+    def records(self) -> dict[str, str]:
+        """The variable that leads the daemon to the role's records, if its sandbox keeps them apart."""
+        if not self._confined:
+            return {}
+        private = repository_of(self._workspace.location).role_folder(Path(self._seat.worktree))
+        own = stand_in(_usual_folder(self._backend), private)
+        return {KEPT_IN: str(own)} if own else {}
+
+    def __call__(self, command: Command) -> Command:
+        """The command as it is to be launched. The daemon's git calls in its worktree follow suit."""
+        if not self._confined:
+            if (known := guard_of(command.cwd)) and known.wrapper:
+                replace(known, wrapper=()).save()
+            return command
+        workspace, config, guard = self._workspace, self._config, _guard(command.cwd)
+        project = _launching.setdefault(
+            (workspace.location, config.sandbox_paths), _project(workspace, config)
+        )
+        with _one_at_a_time:
+            replace(guard, wrapper=project.git_wrapper(guard, command.env)).save()
+            own, login = workspace.role_folder(self._seat.name), _login(self._backend, command.env)
+            return project.for_role(guard, command, own, login).confine(command, terminal=True)
 
 
 def refresh(workspace: Workspace) -> None:
@@ -96,4 +102,8 @@ def _login(backend: Backend, env: Mapping[str, str]) -> Login:
     folders = {Path(place) for place in (own, *places) if place.startswith("/")}
     folders -= {user, *user.parents, Path("/tmp")}
     others = sorted(folder for folder in folders - {Path(own)} if folders.isdisjoint(folder.parents))
-    return Login(Path(own) if Path(own) in folders else None, "".join(records.home[-1:]), others)
+    return Login(Path(own) if Path(own) in folders else None, _usual_folder(backend), others)
+
+
+def _usual_folder(backend: Backend) -> str:
+    return "".join(backend.records.home[-1:])

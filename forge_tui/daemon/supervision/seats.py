@@ -64,9 +64,9 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
     task = upcoming_task(workspace, role)
     carries_on = task is None or seat.context == task.id or not recipe.role.fresh_context
     session = seat.session if carries_on and recipe.digest == seat.recipe else None
-    records = confinement.records_of(workspace, settings.config, seat, recipe.backend)
-    started, command = _command(workspace, seat, recipe, session, records)
-    command = confinement.role_command(workspace, settings.config, seat, recipe.backend, command)
+    confine = confinement.RoleConfiner(workspace, settings.config, seat, recipe.backend)
+    started, command = _command(workspace, seat, recipe, session, confine.records())
+    command = confine(command)
     with seat_lock(workspace, role):
         if workspace.seat(role).halted:
             return

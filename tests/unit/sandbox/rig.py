@@ -49,7 +49,7 @@ class Cell:
     def command(self, *argv, agent="plain", **keys):
         command = process.project_command([str(word) for word in argv], self.worktree, os.environ)
         backend = load_backends(AGENT)[agent]
-        return confinement.role_command(self.workspace, self.config(**keys), self.seat, backend, command)
+        return confinement.RoleConfiner(self.workspace, self.config(**keys), self.seat, backend)(command)
 
     def run(self, line, **keys):
         return process.run(self.command("sh", "-ec", line, **keys), 120)

@@ -137,7 +137,7 @@ def test_codex_shares_its_login_and_neither_its_settings_nor_its_transcripts(cel
     ]
     assert not (home / ".codex/hooks.json").exists()
     codex = load_backends({})["codex"]
-    records = confinement.records_of(cell.workspace, cell.config(), cell.seat, codex)
+    records = confinement.RoleConfiner(cell.workspace, cell.config(), cell.seat, codex).records()
     assert codex.records.has("mine", os.environ | records, cell.worktree)
     assert not codex.records.has("mine", os.environ, cell.worktree)
     write(home, {".codex/config.toml": "model = 'b'\n"})
