@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from forge_tui import process
+from forge_tui.checks import room
 from forge_tui.checks.catalog import build
 from forge_tui.checks.changes import Changes
 from forge_tui.checks.context import (
@@ -69,7 +70,7 @@ def run_checks(
         for number, name in enumerate(names, 1):
             if cancel.is_set():
                 raise Cancelled
-            result = _judge(name, logs / f"{number:02}-{slug(name)}.log", measure)
+            result = _judge(name, logs / f"{number:02}-{slug(name)}.log", measure, scratch)
             if cancel.is_set():
                 raise Cancelled
             results.append(result)
@@ -82,24 +83,24 @@ class _Scratch:
 
     def __init__(self, make: Callable[[], Path], commit: str) -> None:
         self._make, self._commit = make, commit
-        self._root: Path | None = None
+        self.root: Path | None = None
         self._failure: ForgeError | None = None
 
     def fresh(self) -> Path:
         if self._failure:
             raise self._failure
-        if self._root:
-            Git(self._root).run("checkout", "--quiet", "--force", "--detach", self._commit)
-            return self._root
+        if self.root:
+            Git(self.root).run("checkout", "--quiet", "--force", "--detach", self._commit)
+            return self.root
         try:
-            self._root = self._make()
+            self.root = self._make()
         except ForgeError as error:
             self._failure = error
             raise
-        return self._root
+        return self.root
 
 
-def _judge(name: str, log: Path, measure: Callable[[str, Path], Result]) -> Result:
+def _judge(name: str, log: Path, measure: Callable[[str, Path], Result], scratch: _Scratch) -> Result:
     began, remarks = time.monotonic(), ""
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
@@ -114,6 +115,9 @@ def _judge(name: str, log: Path, measure: Callable[[str, Path], Result]) -> Resu
     except Exception as error:
         result = Result(name, Status.ERROR, f"the check broke: {type(error).__name__}: {error}")
         remarks = traceback.format_exc()
+    if result.blocks:
+        blamed = result.status is Status.ERROR and room.is_blamed(result.summary)
+        result = replace(result, no_room=blamed or room.is_short(log.parent, scratch.root or log.parent))
     saved = _close_log(log, result, remarks)
     return replace(result, summary=one_line(result.summary, 400), log=saved, seconds=time.monotonic() - began)
 

@@ -1,11 +1,10 @@
 """Measuring a task's commit, and saying what was found."""
 
-import re
-import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from forge_tui.checks import room
 from forge_tui.daemon import ledger
 from forge_tui.daemon.checkouts import Bench
 from forge_tui.daemon.workspace import Workspace
@@ -14,20 +13,15 @@ from forge_tui.masking import mask
 from forge_tui.pipeline import rework, rules
 from forge_tui.pipeline.move import Move
 from forge_tui.pipeline.pack import Pack
-from forge_tui.pipeline.result import Result, Status
+from forge_tui.pipeline.result import Result
 from forge_tui.pipeline.task import Task
 from forge_tui.repo.worktrees import scratch_home
 from forge_tui.store.audit import CHECKS
 from forge_tui.store.rows import Measurement
 from forge_tui.text import one_line, tail
 
-_NO_ROOM = re.compile(
-    r"(?i)no space left|disk is full|quota exceeded|out of diskspace|(unable to|could not|couldn't) write"
-)
-"""The words of the system, SQLite and git. There may be room again by the time that they are read."""
-_LEAST_ROOM = 1 << 20
 _MOST_EXCUSES = 3
-"""A command may print those words for reasons of its own, so with room to spare they count only so often."""
+"""A command may fill the disk itself, or only claim it. With room to spare, it is excused only so often."""
 
 
 def verify(bench: Bench, task: Task) -> None:
@@ -71,14 +65,10 @@ def _lacked_room(workspace: Workspace, task: Task, commit: str, failed: Sequence
         for each in workspace.store.measurements.find("task = ?", task.id)
         if each.commit == commit
     ]
-    for name in (result.name for result in failed if _blames_the_disk(result)):
-        if sum(result.name == name and _blames_the_disk(result) for result in past) <= _MOST_EXCUSES:
+    for name in (result.name for result in failed if result.no_room):
+        if sum(result.name == name and result.no_room for result in past) <= _MOST_EXCUSES:
             return True
-    return any(shutil.disk_usage(folder).free < _LEAST_ROOM for folder in (workspace.state, scratch_home()))
-
-
-def _blames_the_disk(result: Result) -> bool:
-    return result.status is Status.ERROR and bool(_NO_ROOM.search(result.summary))
+    return room.is_short(workspace.state, scratch_home())
 
 
 def measure(bench: Bench, task: Task, names: Sequence[str], commit: str, base: str | None) -> list[Result]:

@@ -37,6 +37,8 @@ class Result:
     """The base fails in the same way, so the role is not to blame."""
     log: str | None = None
     seconds: float = 0.0
+    no_room: bool = False
+    """It blocks, and the disk was full when it ended or its error says so."""
 
     @property
     def blocks(self) -> bool:

@@ -19,6 +19,7 @@ from pathlib import Path
 from forge_tui.commands import gates, roles, tasks
 from forge_tui.errors import ForgeError
 from forge_tui.tmux import sockets
+from tests.support.disks import small_disk
 from tests.support.swarm import CODER, MERGE, PLAN, Swarm, stage
 
 POINTS = (
@@ -218,18 +219,6 @@ class FaultRun:
         assert swarm.git("status", "--porcelain") == ""
         assert swarm.store.audit.first_break() is None
         return len(swarm.events("handoff"))
-
-
-@contextlib.contextmanager
-def small_disk(folder, megabytes):
-    """Mounts one on the folder, which needs root on Linux. Yields whether it could."""
-    argv = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
-    mounted = subprocess.run(argv, capture_output=True).returncode == 0
-    try:
-        yield mounted
-    finally:
-        if mounted:
-            subprocess.run(["umount", "-l", folder], check=True)
 
 
 def fill(path):

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.stories.faults.fault_run import POINTS, FaultRun, fill, small_disk
+from tests.stories.faults.fault_run import POINTS, FaultRun, fill
+from tests.support.disks import small_disk
 from tests.support.swarm import CODER, MERGE, PLAN, WORKER, Swarm, stage
 from tests.support.waiting import wait_for
 

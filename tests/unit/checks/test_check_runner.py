@@ -10,6 +10,7 @@ from forge_tui.checks.command import CommandCheck
 from forge_tui.checks.context import Cancelled
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError
+from tests.support.disks import small_disk
 from tests.unit.checks.rig import Rig, settings_of
 
 
@@ -60,6 +61,29 @@ def test_a_failed_set_up_is_an_error_and_is_tried_once(tmp_path):
     results = rig.run(["a", "b"], "checks.a.run = 'true'\nchecks.b.run = 'true'")
     assert [(r.status, r.summary) for r in results] == [("error", "set-up failed: no disk")] * 2
     assert len(rig.checkouts) == 1
+
+
+def test_a_full_disk_is_reported_though_the_summary_has_cut_its_words_off(tmp_path):
+    rig = Rig(tmp_path)
+    rig.setup = "seq 500 >&2; echo No space left on device >&2; false"
+    result = rig.check("a", run="true")
+    assert result.no_room
+    assert "space" not in result.summary
+
+
+def test_a_failing_command_that_only_prints_those_words_had_room(tmp_path):
+    result = Rig(tmp_path).check("a", run="echo No space left on device; false")
+    assert (result.status, result.no_room) == ("failed", False)
+
+
+def test_a_disk_that_is_full_only_until_the_checkout_is_removed_is_reported(tmp_path):
+    with small_disk(tmp_path, 8) as mounted:
+        if not mounted:
+            pytest.skip("mounting a small disk needs root on Linux")
+        rig = Rig(tmp_path)
+        result = rig.check("a", run="cat /dev/zero > filler 2>/dev/null")
+        assert result.no_room
+        assert not rig.check("a", run="false").no_room
 
 
 def test_a_bug_in_a_check_is_an_error_with_its_traceback_in_the_log(tmp_path, monkeypatch):
