@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
+
 import forge_tui
 from forge_tui.sandbox import bubblewrap
 from tests.bench import cockpit, daemon, history
@@ -18,7 +20,7 @@ USUAL = (
     *(cockpit.frame, cockpit.echo, cockpit.idle, history.history),
 )
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*USUAL, cockpit.flood)}
-_ROW = "{:42}{:>12}{:>12}{:>8}  {:18}{:8}{:>5}"
+_ROW = "{:42}{:>12}{:>12}{:>8}  {:18}{:8}{:>5}{:>8}"
 
 
 def main():
@@ -37,7 +39,7 @@ def main():
             f"{os.cpu_count()} cores ({platform.machine()}); Python {platform.python_version()}; "
             f"roles are {f'unconfined: {obstacle}' if obstacle else 'confined'}"
         )
-        print(_ROW.format("", "forge-tui", "baseline", "ratio", "target", "", "load"), flush=True)
+        print(_ROW.format("", "forge-tui", "baseline", "ratio", "target", "", "load", "stolen"), flush=True)
         met = [_run(name) for name in names]
     return 0 if all(met) else 1
 
@@ -58,13 +60,15 @@ def _isolate(home):
 def _run(name):
     if name == "mutation":
         return subprocess.run([sys.executable, "-m", "tests.bench.mutation"]).returncode == 0
+    psutil.cpu_times_percent()
     figures = list(BENCHMARKS[name]())
+    stolen = getattr(psutil.cpu_times_percent(), "steal", 0)
     for figure in figures:
-        print(_row(figure), flush=True)
+        print(_row(figure, stolen), flush=True)
     return all(figure.met for figure in figures)
 
 
-def _row(figure):
+def _row(figure, stolen):
     def amount(value):
         return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {figure.unit}"
 
@@ -80,9 +84,8 @@ def _row(figure):
         (amount(figure.baseline), times(figure.value / figure.baseline)) if figure.baseline else ("", "")
     )
     verdict = target and ("met" if figure.met else "MISSED")
-    return _ROW.format(
-        figure.what, amount(figure.value), *compared, target, verdict, f"{os.getloadavg()[0]:.1f}"
-    )
+    machine = (f"{os.getloadavg()[0]:.1f}", f"{stolen:.0f}%")
+    return _ROW.format(figure.what, amount(figure.value), *compared, target, verdict, *machine)
 
 
 if __name__ == "__main__":
