@@ -26,6 +26,7 @@ _KEYS = (
     "finish",
     "flow",
     "max_files",
+    "nice",
     "sandbox",
     "sandbox_paths",
     "setup",
@@ -98,6 +99,7 @@ class Config:
     agent: str
     target: str
     finish: Finish
+    nice: int
     sandbox: SandboxMode
     sandbox_paths: tuple[str, ...]
     setup: str
@@ -145,6 +147,7 @@ def parse_config(table: Table, root: Path) -> Config:
         agent=table.word("agent", "claude"),
         target=table.word("target"),
         finish=table.choice("finish", Finish.MERGE),
+        nice=table.integer("nice", 10, most=19),
         sandbox=table.choice("sandbox", SandboxMode.AUTO),
         sandbox_paths=table.words("sandbox_paths"),
         setup=table.word("setup"),

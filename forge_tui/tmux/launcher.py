@@ -16,15 +16,18 @@ else:
 
 def main(path: str) -> int:
     with open(path, "rb") as file:  # noqa: PTH123 (pathlib would double the start-up time)
-        argv, cwd, env = marshal.load(file)
+        argv, cwd, env, nice = marshal.load(file)
     os.unlink(path)  # noqa: PTH108
     # Ignored and blocked signals survive exec, and Python itself ignores SIGPIPE.
     for number in signal.valid_signals():
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    attempt = f"enter {cwd!r}"
+    attempt = "lower the priority"
     try:
+        if nice:
+            os.nice(nice)
+        attempt = f"enter {cwd!r}"
         os.chdir(cwd)
         attempt = f"run {argv[0]!r}"
         os.execvpe(argv[0], argv, env)

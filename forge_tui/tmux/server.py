@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui import files, process
-from forge_tui.tmux import binary, settings, sockets, teardown
+from forge_tui.tmux import binary, priority, settings, sockets, teardown
 from forge_tui.tmux.binary import TmuxError, tmux_problem
 from forge_tui.tmux.settings import SESSION
 
@@ -49,14 +49,14 @@ class Server:
         with sockets.locked(self.socket):
             self._start()
 
-    def launch(self, name: str, command: process.Command, folder: Path) -> int:
+    def launch(self, name: str, command: process.Command, folder: Path, nice: int = 0) -> int:
         """Run `command` as the process of role `name`'s pane, and return its pid.
 
         Starts the server if need be. An earlier window of that name is replaced, with a new pane id and
         the same size; its process only gets a hang-up. `folder` holds the command for a moment.
         """
         env = {key: value for key, value in command.env.items() if key not in ("TMUX", "TMUX_PANE")}
-        order = (list(command.argv), str(command.cwd.absolute()), env | settings.terminal_variables())
+        order = (list(command.argv), str(command.cwd.absolute()), env | settings.terminal_variables(), nice)
         file = folder.absolute() / f"launch-{os.urandom(6).hex()}"
         self._prepare()
         with sockets.locked(self.socket):
@@ -81,7 +81,9 @@ class Server:
             except TmuxError:
                 file.unlink(missing_ok=True)
                 raise
-        return int(lines[0])
+        pid = int(lines[0])
+        priority.lower_session(pid, nice)
+        return pid
 
     def remove(self, name: str) -> None:
         """Close a role's window, if it has one. Its process only gets a hang-up."""

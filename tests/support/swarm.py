@@ -161,7 +161,8 @@ class Swarm:
         """
         command = json.dumps([sys.executable, "-I", "-S", str(STUB), str(self.scripts)])
         agent = f"[agents.stub]\ncommand = {command}\nidle = '^>$'\nworking = '^working\\.\\.\\.$'\n"
-        top += "" if "sandbox" in top else '\nsandbox = "off"'
+        # The suite keeps every core busy, so roles that gave way to it would crawl.
+        top += "" if "sandbox" in top else '\nsandbox = "off"\nnice = 0'
         own = {
             "forge.toml": f'format = 1\npack = "{pack or "pack"}"\nagent = "stub"\n{top}\n{agent}\n{config}'
         }

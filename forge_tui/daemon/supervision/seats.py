@@ -76,7 +76,7 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
             mark, agent = command.env[process.MARK], recipe.backend.name
             seat = store.seats.change(seat.id, mark=mark, agent=agent, launched=time.time(), hook=None)
             usage.begin_turn(store, role, seat.launched, task.id if task else None)
-        pid = workspace.server.launch(role, command, workspace.state / "launch")
+        pid = workspace.server.launch(role, command, workspace.state / "launch", settings.config.nice)
         _record(store, seat, recipe, started, pid)
 
 

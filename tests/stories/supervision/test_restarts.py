@@ -3,9 +3,13 @@
 import os
 import signal
 
+import psutil
 import pytest
 
 from forge_tui import process
+from forge_tui.config.project import parse_config
+from forge_tui.config.table import Table
+from forge_tui.errors import ConfigError
 from forge_tui.tmux import sockets
 from tests.stories.supervision.rig import BUSY, TAKE
 from tests.support.swarm import CLEANER, CODER, MERGE, PLAN, WORKER
@@ -188,3 +192,10 @@ def test_a_billing_key_does_not_reach_a_role_and_doctor_warns(rig, swarm, monkey
     assert "SWARMFORGE_ROLE" in rig.read("env")
     assert "MINE_API_KEY" not in rig.read("env")
     assert "MINE_API_KEY is set" in swarm.cli("doctor")
+
+
+def test_a_role_gives_way_by_default_and_a_nice_past_the_limit_is_refused(rig, swarm):
+    rig.configure(top='sandbox = "off"').start()
+    assert psutil.Process(rig.state("idle").pid).nice() == min(os.nice(0) + 10, 19)
+    with pytest.raises(ConfigError, match=r'"nice".*0 to 19'):
+        parse_config(Table({"nice": 20}), swarm.root)
