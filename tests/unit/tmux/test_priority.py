@@ -17,8 +17,8 @@ SIX_LATE_SESSIONS = """
 import os, sys, threading, time
 from forge_tui.tmux.priority import lower_session
 gate, opener = os.pipe()
-put_off, sleep = threading.Event(), time.sleep
-time.sleep = lambda seconds: (put_off.set(), sleep(seconds))
+put_off, sleep = threading.Semaphore(0), time.sleep
+time.sleep = lambda seconds: (put_off.release(), sleep(seconds))
 for _ in range(6):
     if not (pid := os.fork()):
         os.close(opener)
@@ -27,7 +27,8 @@ for _ in range(6):
         sys.stdin.read()
         os._exit(0)
     lower_session(pid, 7)
-put_off.wait()
+for _ in range(30):  # Enough rounds for the kernel to allow a change again.
+    put_off.acquire()
 print("asked", flush=True)
 os.close(opener)
 sys.stdin.read()
