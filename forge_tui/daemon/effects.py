@@ -1,5 +1,6 @@
 """Doing what committed changes owe. Each effect is idempotent, and stays owed until it has been done."""
 
+import sys
 import threading
 import time
 
@@ -7,8 +8,12 @@ from forge_tui.clock import back_off
 from forge_tui.daemon.jobs import report
 from forge_tui.daemon.workspace import Workspace, has_worktree, mailbox_of
 from forge_tui.errors import ForgeError
+from forge_tui.pipeline.letter import Mail
 from forge_tui.pipeline.seat import Seat
 from forge_tui.store.rows import Effect, EffectKind
+
+REFILED_AT_ONCE = 200
+"""Nothing else is served meanwhile, and a long history would take many seconds."""
 
 
 class Effects:
@@ -27,7 +32,10 @@ class Effects:
                         self._store.effects.remove(effect.id)
 
     def mend(self, seat: Seat) -> None:
-        """Rebuild the seat's mailbox from the store if files or folders have gone."""
+        """Rebuild the seat's mailbox from the store if files or folders have gone.
+
+        Its queue is back at once. Old mail follows, newest first, a part with each call.
+        """
         mailbox = mailbox_of(seat)
         with self._lock:
             if not has_worktree(seat):
@@ -35,10 +43,27 @@ class Effects:
             if not mailbox.is_whole():
                 held = self._store.assignments.last("role = ?", seat.name)
                 mailbox.name_assignment(held.id if held else None)
-                mailbox.rebuild(self._store.mail.find("role = ? AND box != 'dropped'", seat.name))
+                part = self._mail_before(seat, sys.maxsize)
+                self._note_refiled(seat, part)
+                mailbox.rebuild(part)
+            elif reached := self._store.recall(_refiling(seat)):
+                part = self._mail_before(seat, int(reached))
+                for mail in part:
+                    mailbox.file(mail)
+                self._note_refiled(seat, part)
             for mail in self._store.mail.find("box IN ('new', 'in_process') AND role = ?", seat.name):
                 if not mailbox.path_of(mail).exists():
                     mailbox.file(mail)
+
+    def _mail_before(self, seat: Seat, identity: int) -> list[Mail]:
+        where = "role = ? AND box != 'dropped' AND id < ?"
+        return self._store.mail.find(where, seat.name, identity, order="id DESC", limit=REFILED_AT_ONCE)
+
+    def _note_refiled(self, seat: Seat, part: list[Mail]) -> None:
+        if len(part) == REFILED_AT_ONCE:
+            self._store.remember(_refiling(seat), str(part[-1].id))
+        elif self._store.recall(_refiling(seat)):
+            self._store.remember(_refiling(seat), None)
 
     def _attempt(self, effect: Effect) -> bool:
         name = f"{effect.kind} {effect.subject}"
@@ -66,3 +91,7 @@ class Effects:
         if task.commit:
             # `git branch` refuses while somebody has the branch checked out; update-ref would not.
             self._workspace.git.run("branch", "--force", "--no-track", task.branch, task.commit)
+
+
+def _refiling(seat: Seat) -> str:
+    return f"refiling:{seat.name}"

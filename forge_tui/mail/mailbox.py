@@ -33,11 +33,11 @@ class Mailbox:
         """False when the agent deleted part of it, and it must be rebuilt."""
         return all((self.top.path / name).exists() for name in ("format", "outbox/tmp", *_FOLDERS.values()))
 
-    def rebuild(self, everything: Iterable[Mail]) -> None:
+    def rebuild(self, letters: Iterable[Mail]) -> None:
         self.top.remove("format")
         for name in ("outbox/tmp", "replies", *_FOLDERS.values()):
             (self.top / name).names()
-        for mail in everything:
+        for mail in letters:
             self.file(mail)
         self.top.write("format", f"{FORMAT}\n")
 

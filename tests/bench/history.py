@@ -71,7 +71,7 @@ def _age(swarm, tasks):
     swarm.add("old")
     swarm.role(ROLE).work({"old.txt": "old"})
     task = swarm.until("old", "done")
-    wait_for(lambda: not store.effects.count())
+    wait_for(lambda: not store.effects.count() and mailbox_of(store.seat(ROLE)).is_whole())
     swarm.end_daemon()
     letters, held, replies = store.mail.find(), store.assignments.find(), store.replies.find()
     mailbox = mailbox_of(store.seat(ROLE))

@@ -2,7 +2,10 @@
 
 import os
 import shutil
+from dataclasses import replace
 
+from forge_tui.daemon.effects import REFILED_AT_ONCE, Effects
+from forge_tui.pipeline.letter import Box
 from tests.support.swarm import CLEANER, CODER, MERGE, stage
 from tests.support.waiting import wait_for
 
@@ -79,6 +82,24 @@ def test_bad_files_go_to_failed_with_their_reason_and_later_mail_flows(swarm, tm
     assert wait_for(lambda: swarm.store.queue("cleaner"))[0].body == "mended"
     swarm.cli("mail", "drop", swarm.json("mail", "list")[0]["id"])
     assert len(swarm.json("status")["alerts"]) == 6
+
+
+def test_a_long_history_is_refiled_in_parts_after_the_queue_and_by_any_daemon(swarm):
+    swarm.configure().start().add("tea")
+    coder, store = swarm.role("coder"), swarm.store
+    [queued] = wait_for(lambda: store.queue("coder"))
+    swarm.end_daemon()
+    with store.transaction():
+        for _ in range(2 * REFILED_AT_ONCE + 1):
+            store.mail.add(replace(queued, box=Box.COMPLETED))
+    shutil.rmtree(coder.mailbox, ignore_errors=True)
+
+    counts = []
+    for _ in range(3):
+        Effects(swarm.workspace).mend(coder.seat)
+        counts.append((len(coder.files("inbox/new")), len(coder.files("inbox/completed"))))
+    assert counts == [(1, REFILED_AT_ONCE), (1, 2 * REFILED_AT_ONCE), (1, 2 * REFILED_AT_ONCE + 1)]
+    assert not store.recall("refiling:coder")
 
 
 def test_a_deleted_or_redirected_mailbox_is_rebuilt_from_the_database(swarm, tmp_path):
