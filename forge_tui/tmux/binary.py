@@ -24,6 +24,10 @@ class TmuxError(ForgeError):
     """tmux refused a command, went away or did not answer in time."""
 
 
+class NoAnswerError(TmuxError):
+    """The server let a whole deadline pass."""
+
+
 def tmux_problem() -> str | None:
     """Why this machine's tmux will not do, and how to get one that does. None when all is well."""
     try:
@@ -77,5 +81,5 @@ def run(socket: Path, *arguments: str) -> list[str]:
     return done.stdout.decode(errors="replace").splitlines()
 
 
-def no_answer(socket: Path) -> TmuxError:
-    return TmuxError(f"The tmux server at {socket} does not answer. If that lasts, run `forge-tui stop`.")
+def no_answer(socket: Path) -> NoAnswerError:
+    return NoAnswerError(f"The tmux server at {socket} does not answer. If that lasts, run `forge-tui stop`.")

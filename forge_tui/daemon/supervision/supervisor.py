@@ -20,18 +20,23 @@ from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.pipeline.task import Phase
 from forge_tui.store.audit import DAEMON
 from forge_tui.text import tail
+from forge_tui.tmux.binary import NoAnswerError
 from forge_tui.tmux.client import Client, Pane, TmuxError
 
 _TURN_GRACE = 5.0
 """How long a role that was told to end its turn gets to do so before it is relaunched."""
 _REVIEW_EVERY = 10.0
 """What depends only on the store is judged when that changes, and this often besides."""
+_EXIT_GRACE = 5.0
+"""A server that is ending drops its clients before it stops listening. It gets this long to go."""
 
 
 class Supervisor:
     def __init__(self, workspace: Workspace, jobs: Jobs, clock: AwakeClock | None = None) -> None:
         self._workspace, self._store, self._jobs = workspace, workspace.store, jobs
         self._client: Client | None = None
+        self._cut_off = math.inf
+        """Since when the server has listened and yet not listed its panes."""
         self._clock, self._vigil = clock or AwakeClock(), Vigil()
         self._watches: dict[str, Watch] = {}
         self._seats: list[Seat] = []
@@ -67,7 +72,10 @@ class Supervisor:
         news = self._review(settings, busy)
         self.at_rest = not (news or busy)
         self._vigil.keep(self._working and settings.config.supervision.keep_awake, self._clock.now)
-        panes = self._panes()
+        if (panes := self._panes()) is None:
+            self.at_rest, self._version = False, None
+            return
+        self._cut_off = math.inf
         for seat in self._seats:
             if _job(seat) not in busy:
                 self._guarded(settings, seat, panes.get(seat.name), news)
@@ -88,17 +96,21 @@ class Supervisor:
         self._version, self._reviewed = version, now
         return True
 
-    def _panes(self) -> dict[str, Pane]:
+    def _panes(self) -> dict[str, Pane] | None:
+        """None while it is too early to say whether the server has gone."""
         if self._client and not self._client.alive:
             self._disconnect()
         try:
             if self._client is None and self._workspace.server.is_running():
                 self._client = Client(self._workspace.server)
             return self._client.panes() if self._client else {}
-        except TmuxError:
+        except TmuxError as error:
             self._disconnect()
             if not self._workspace.server.is_running():
                 return {}
+            self._cut_off = min(self._cut_off, self._clock.now)
+            if not isinstance(error, NoAnswerError) and self._clock.now - self._cut_off < _EXIT_GRACE:
+                return None
             for seat in self._seats:
                 with self._store.transaction():
                     if self._store.seats.get(seat.id).pid:
