@@ -145,6 +145,13 @@ def test_codex_shares_its_login_and_neither_its_settings_nor_its_transcripts(cel
     assert settings == {"model": "b", "projects": {"shop": {"trusted": True}}}
 
 
+@pytest.mark.parametrize(("folder", "seen"), [("moved", "login"), ("", "nothing")])
+def test_a_clis_folder_may_be_moved_but_not_to_the_whole_home(cell, home, monkeypatch, folder, seen):
+    write(home / folder, {"auth.json": "login"})
+    monkeypatch.setenv("CODEX_HOME", str(home / folder))
+    assert cell.out('cat "$CODEX_HOME/auth.json" 2>/dev/null || echo nothing', agent="codex") == seen
+
+
 @pytest.mark.parametrize(
     ("cli", "folder", "login", "transcript"),
     [
