@@ -18,7 +18,7 @@ from forge_tui.pipeline import shared
 from forge_tui.pipeline.seat import Seat
 from forge_tui.process import Command
 from forge_tui.repo.guard import Guard, guard_of
-from forge_tui.sandbox.logins import Login, stand_in
+from forge_tui.sandbox.logins import Login
 from forge_tui.sandbox.project import Project, Sandbox, repository_of
 
 _launching: WeakValueDictionary[object, Project] = WeakValueDictionary()
@@ -34,12 +34,12 @@ class RoleConfiner:
         self._workspace, self._config, self._seat, self._backend = workspace, config, seat, backend
         self._confined = confines(workspace, config, shared.is_shared(seat))
 
-    def records(self) -> dict[str, str]:
+    def records(self, env: Mapping[str, str]) -> dict[str, str]:
         """The variable that leads the daemon to the role's records, if its sandbox keeps them apart."""
         if not self._confined:
             return {}
         private = repository_of(self._workspace.location).role_folder(Path(self._seat.worktree))
-        own = stand_in(_usual_folder(self._backend), private)
+        own = _login(self._backend, env).stand_in(private)
         return {KEPT_IN: str(own)} if own else {}
 
     def __call__(self, command: Command) -> Command:
@@ -102,8 +102,4 @@ def _login(backend: Backend, env: Mapping[str, str]) -> Login:
     folders = {Path(place) for place in (own, *places) if place.startswith("/")}
     folders -= {user, *user.parents, Path("/tmp")}
     others = sorted(folder for folder in folders - {Path(own)} if folders.isdisjoint(folder.parents))
-    return Login(Path(own) if Path(own) in folders else None, _usual_folder(backend), others)
-
-
-def _usual_folder(backend: Backend) -> str:
-    return "".join(backend.records.home[-1:])
+    return Login(Path(own) if Path(own) in folders else None, "".join(records.home[-1:]), others)

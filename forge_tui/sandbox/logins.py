@@ -57,23 +57,22 @@ class Login:
     records: Sequence[Path]
     """Other folders in which the daemon looks for its records."""
 
+    def stand_in(self, private: Path) -> Path | None:
+        """The role's own folder that takes the place of the CLI's, if it gets one."""
+        return private / _APART[self.usual].name if self.folder and self.usual in _APART else None
+
     def show(self, view: View, worktree: Path, private: Path) -> None:
         """`private` is the role's own folder, which holds its `home`."""
         for folder in self.records:
             _share(view, folder)
         if self.folder is None:
             return
-        if own := stand_in(self.usual, private):
+        if own := self.stand_in(private):
             _set_apart(view, _APART[self.usual], self.folder, own)
         elif real := _share(view, self.folder):
             _show_settings(view, real)
             if self.usual == "~/.claude":
                 _claude(view, real, worktree, private / "home")
-
-
-def stand_in(usual: str, private: Path) -> Path | None:
-    """The role's own folder that takes the place of the CLI's, if it gets one."""
-    return private / _APART[usual].name if usual in _APART else None
 
 
 def save_records(private: Path, destination: Path) -> None:

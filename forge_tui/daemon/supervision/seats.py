@@ -65,7 +65,8 @@ def launch(workspace: Workspace, settings: Settings, role: str, cancel: threadin
     carries_on = task is None or seat.context == task.id or not recipe.role.fresh_context
     session = seat.session if carries_on and recipe.digest == seat.recipe else None
     confine = confinement.RoleConfiner(workspace, settings.config, seat, recipe.backend)
-    started, command = _command(workspace, seat, recipe, session, confine.records())
+    records = confine.records({**os.environ, **recipe.role.env})
+    started, command = _command(workspace, seat, recipe, session, records)
     command = confine(command)
     with seat_lock(workspace, role):
         if workspace.seat(role).halted:

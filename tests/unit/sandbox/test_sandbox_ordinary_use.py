@@ -137,7 +137,7 @@ def test_codex_shares_its_login_and_neither_its_settings_nor_its_transcripts(cel
     ]
     assert not (home / ".codex/hooks.json").exists()
     codex = load_backends({})["codex"]
-    records = confinement.RoleConfiner(cell.workspace, cell.config(), cell.seat, codex).records()
+    records = confinement.RoleConfiner(cell.workspace, cell.config(), cell.seat, codex).records(os.environ)
     assert codex.records.has("mine", os.environ | records, cell.worktree)
     assert not codex.records.has("mine", os.environ, cell.worktree)
     write(home, {".codex/config.toml": "model = 'b'\n"})
@@ -150,6 +150,15 @@ def test_a_clis_folder_may_be_moved_but_not_to_the_whole_home(cell, home, monkey
     write(home / folder, {"auth.json": "login"})
     monkeypatch.setenv("CODEX_HOME", str(home / folder))
     assert cell.out('cat "$CODEX_HOME/auth.json" 2>/dev/null || echo nothing', agent="codex") == seen
+
+
+def test_records_in_a_relative_folder_are_found_in_the_worktree(cell, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", "here")
+    line = 'day=$CODEX_HOME/sessions/$(date +%Y/%m/%d); mkdir -p "$day"; touch "$day/rollout-1-mine.jsonl"'
+    cell.out(line, agent="codex")
+    codex = load_backends({})["codex"]
+    records = confinement.RoleConfiner(cell.workspace, cell.config(), cell.seat, codex).records(os.environ)
+    assert codex.records.has("mine", os.environ | records, cell.worktree)
 
 
 @pytest.mark.parametrize(
