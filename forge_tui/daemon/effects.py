@@ -41,8 +41,10 @@ class Effects:
             if not has_worktree(seat):
                 return
             if not mailbox.is_whole():
-                held = self._store.assignments.last("role = ?", seat.name)
-                mailbox.name_assignment(held.id if held else None)
+                # A take names its assignment inside its transaction, so it cannot come between these two.
+                with self._store.transaction():
+                    held = self._store.assignments.last("role = ?", seat.name)
+                    mailbox.name_assignment(held.id if held else None)
                 part = self._mail_before(seat, sys.maxsize)
                 self._note_refiled(seat, part)
                 mailbox.rebuild(part)

@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 from forge_tui.daemon.effects import REFILED_AT_ONCE, Effects
+from forge_tui.mail.mailbox import Mailbox
 from forge_tui.pipeline.letter import Box
 from tests.support.swarm import CLEANER, CODER, MERGE, stage
 from tests.support.waiting import wait_for
@@ -100,6 +103,42 @@ def test_a_long_history_is_refiled_in_parts_after_the_queue_and_by_any_daemon(sw
         counts.append((len(coder.files("inbox/new")), len(coder.files("inbox/completed"))))
     assert counts == [(1, REFILED_AT_ONCE), (1, 2 * REFILED_AT_ONCE), (1, 2 * REFILED_AT_ONCE + 1)]
     assert not store.recall("refiling:coder")
+
+
+def can_write(store):
+    with closing(sqlite3.connect(store.path, timeout=0.2)) as other:
+        try:
+            return bool(other.execute("BEGIN IMMEDIATE"))
+        except sqlite3.OperationalError:
+            return False
+
+
+def test_a_task_taken_while_the_mailbox_is_rebuilt_is_not_called_stale(swarm, monkeypatch):
+    swarm.configure(CODER + MERGE, top="fresh_context = false").start().add("tea")
+    coder, name_assignment = swarm.role("coder"), Mailbox.name_assignment
+    coder.work({"tea.txt": "hot"})
+    swarm.until("tea", "done")
+    swarm.add("toast")
+    wait_for((coder.mailbox / "format").exists)
+
+    def overtaken(mailbox, identity):
+        """The role takes its next task at the worst moment that the store lets it."""
+        possible = can_write(swarm.store)
+        if possible:
+            coder.take()
+        name_assignment(mailbox, identity)
+        overtook.append(possible)
+
+    overtook = []
+    monkeypatch.setattr(Mailbox, "is_whole", lambda _: False)
+    monkeypatch.setattr(Mailbox, "name_assignment", overtaken)
+    Effects(swarm.workspace).mend(coder.seat)
+    if overtook == [False]:
+        coder.take()
+
+    coder.commit({"toast.txt": "brown"})
+    coder.hand_off()
+    swarm.until("toast", "done")
 
 
 def test_a_deleted_or_redirected_mailbox_is_rebuilt_from_the_database(swarm, tmp_path):
