@@ -146,7 +146,10 @@ def test_a_deleted_or_redirected_mailbox_is_rebuilt_from_the_database(swarm, tmp
     swarm.add("toast")
     coder = swarm.role("coder")
     coder.take()
+    # Mail that is older than the worktree is filed a moment after the role starts.
+    wait_for((coder.mailbox / "format").exists)
     before = [path.name for path in coder.files("inbox")]
+    assert len(before) == 2
 
     shutil.rmtree(coder.worktree / ".swarmforge", ignore_errors=True)
     wait_for(lambda: [path.name for path in coder.files("inbox")] == before)

@@ -96,7 +96,8 @@ class Role:
         return log.read_text().splitlines() if log.exists() else []
 
     def files(self, box):
-        return sorted(path for path in (self.mailbox / box).rglob("*") if path.is_file())
+        """Without the hidden ones, which are still being written."""
+        return sorted(path for path in (self.mailbox / box).rglob("[!.]*") if path.is_file())
 
     def run(self, *argv, stdin="", cwd=""):
         options = {"env": self.env, "input": stdin, "capture_output": True, "text": True, "timeout": 120}
