@@ -139,7 +139,8 @@ def mailbox(store, task, tmp_path):
                 assert request["verb"] == "memory"
                 reply = serve(store, "coder", WRITE, task, request["args"]["verb"], request["args"])
                 write_atomically(folder / "replies" / f"{file.stem}.reply", json.dumps(vars(reply)))
-                file.unlink()
+                # The helper removes its request too, once it has the reply.
+                file.unlink(missing_ok=True)
 
     thread = threading.Thread(target=answer)
     thread.start()
