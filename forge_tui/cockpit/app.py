@@ -8,6 +8,7 @@ from forge_tui.cockpit import dialogs, themes
 from forge_tui.cockpit.base_app import BaseApp
 from forge_tui.cockpit.glyphs import line
 from forge_tui.cockpit.home.screen import HomeScreen
+from forge_tui.daemon import lock
 from forge_tui.daemon.host import Host
 from forge_tui.daemon.workspace import Workspace
 from forge_tui.text import one_line
@@ -60,13 +61,17 @@ class Cockpit(BaseApp):
             self._driver.write(f"\x1b]2;{one_line(title, 120)}\x07")
 
     async def action_quit(self) -> None:
-        from forge_tui.cockpit.home.leaving import Leaving
-
-        picture = self.home and self.home.picture
-        if self.demo or not self.home or (picture and picture.overview.stopped):
+        if self.demo or not self.home:
             self.exit()
-        elif not any(isinstance(screen, Leaving) for screen in self.screen_stack):
-            self.push_screen(Leaving(), self._part)
+        elif self.home.picture and self.home.picture.overview.stopped:
+            # The picture may be a moment behind a start.
+            self.home.work(
+                lambda: self.workspace.store.recall(lock.STOPPED),
+                lambda stopped: self.exit() if stopped else self._ask_to_leave(),
+                lambda _: self._ask_to_leave(),
+            )
+        else:
+            self._ask_to_leave()
 
     async def action_choose_theme(self) -> None:
         def use(name: str) -> None:
@@ -85,6 +90,12 @@ class Cockpit(BaseApp):
         self.home = HomeScreen(self.workspace, self.host, demo=self.demo)
         self.home.first_task = self._threshold is Threshold.SET_UP
         self.push_screen(self.home)
+
+    def _ask_to_leave(self) -> None:
+        from forge_tui.cockpit.home.leaving import Leaving
+
+        if not any(isinstance(screen, Leaving) for screen in self.screen_stack):
+            self.push_screen(Leaving(), self._part)
 
     def _part(self, stop: bool | None) -> None:
         if stop is not None:

@@ -42,6 +42,10 @@ class Terminal:
         wait_for(lambda: words in self.screen(), lambda: f"{words!r} in\n{self.screen()}")
         return self
 
+    def drops(self, words):
+        wait_for(lambda: words not in self.screen(), lambda: f"{words!r} to go from\n{self.screen()}")
+        return self
+
     def ends(self):
         def gone():
             try:
@@ -122,7 +126,10 @@ def test_two_cockpits_see_a_stop_from_outside_and_either_starts_and_stops_the_sw
     swarm.cli("stop")
     one.shows("Press S to start it")
     two.shows("Press S to start it").keys("S")
-    one.shows("○ idle").keys("q")
+    # Midway through a stop, the banner stands beside a role that is still idle.
+    one.drops("Press S to start it").shows("○ idle")
+    two.drops("Press S to start it")
+    one.keys("q")
     one.shows("leave the swarm running?").keys("s")
     one.shows("The swarm is stopped, and its work is kept").ends()
     two.shows("Press S to start it").keys("q")

@@ -111,6 +111,20 @@ async def test_one_key_pauses_the_swarm_and_one_starts_it_after_a_stop(scene):
         assert scene.store.recall(lock.STOPPED) is None
 
 
+@pytest.mark.parametrize("started_since", [False, True])
+async def test_quit_skips_its_question_only_if_the_swarm_is_still_stopped(scene, monkeypatch, started_since):
+    scene.store.remember(lock.STOPPED, "yes")
+    async with scene.cockpit() as pilot:
+        await until(pilot, "Press S to start it")
+        monkeypatch.setattr(pilot.app.home, "look", lambda: None)  # The screen lags behind the store.
+        await settle(pilot)
+        if started_since:
+            pilot.app.host.start_swarm()
+        await pilot.press("q")
+        await until(pilot, lambda: pilot.app.return_code is not None or front(pilot) == "Leaving")
+        assert pilot.app.return_code == (None if started_since else 0)
+
+
 async def test_running_without_a_sandbox_is_said_and_stays_marked(scene):
     (scene.root / "forge.toml").write_text(f'sandbox = "off"\n{CONFIG}')
     async with scene.cockpit() as pilot:
