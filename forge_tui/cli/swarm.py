@@ -7,7 +7,7 @@ import signal
 from forge_tui.cli.registry import Invocation, argument, command, say
 from forge_tui.commands import swarm
 from forge_tui.daemon.core import Daemon
-from forge_tui.daemon.lock import STOPPED, Mode
+from forge_tui.daemon.lock import Mode
 from forge_tui.daemon.preflight import preflight
 
 
@@ -19,8 +19,6 @@ from forge_tui.daemon.preflight import preflight
 def run(call: Invocation) -> None:
     workspace, mode = call.workspace, Mode.BACKGROUND if call.args.background else Mode.FOREGROUND
     settings = preflight(workspace)
-    if mode is Mode.BACKGROUND and workspace.store.recall(STOPPED):
-        return
     daemon = Daemon(workspace, settings, mode)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: daemon.end())

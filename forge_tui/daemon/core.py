@@ -58,6 +58,9 @@ class Daemon:
 
     def run(self, started: Callable[[], None] = lambda: None) -> None:
         with lock.claim(self._workspace.state, self._mode) as me, self._logging():
+            # Read under the lock: a `stop` is either seen here, or finds this daemon and ends it.
+            if self._mode is not lock.Mode.FOREGROUND and self._store.recall(lock.STOPPED):
+                return
             self._begin(me)
             supervising = threading.Thread(target=self._supervise, name="supervisor", daemon=True)
             supervising.start()
@@ -80,7 +83,8 @@ class Daemon:
         self._workspace.worktrees.exclude()
         end_orphans(self._workspace)
         with self._store.transaction():
-            self._store.remember(lock.STOPPED, None)
+            if self._mode is lock.Mode.FOREGROUND:
+                self._store.remember(lock.STOPPED, None)
             self._store.audit.record("daemon_started", DAEMON, f"in the {me.mode}", pid=me.pid)
             for alert in self._store.open_alerts():
                 if alert.kind == "error":

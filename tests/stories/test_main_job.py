@@ -4,7 +4,11 @@ import json
 import signal
 
 import psutil
+import pytest
 
+from forge_tui.daemon import lock
+from forge_tui.daemon.core import Daemon
+from forge_tui.daemon.preflight import preflight
 from tests.support.swarm import CLEANER, CODER, MERGE, PLAN, WORKER, cli, stage
 from tests.support.waiting import wait_for
 
@@ -82,6 +86,16 @@ def test_a_signal_ends_the_daemon_and_the_next_one_adopts_the_roles(swarm):
     assert not swarm.workspace.server.is_running()
     swarm.approve("plan")
     swarm.start().until("tea", "done")
+
+
+@pytest.mark.parametrize("mode", [lock.Mode.COCKPIT, lock.Mode.BACKGROUND])
+def test_a_stop_holds_against_a_daemon_that_was_about_to_start(swarm, mode):
+    workspace = swarm.configure().workspace
+    daemon = Daemon(workspace, preflight(workspace), mode)
+    swarm.cli("stop")
+    daemon.run(started=daemon.end)
+    assert swarm.store.recall(lock.STOPPED)
+    assert swarm.events("daemon_started") == []
 
 
 def test_the_headless_demo_lands_after_one_real_failure():
