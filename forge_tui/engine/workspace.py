@@ -1,8 +1,9 @@
 """Gives access to one repository and to what forge-tui keeps in it: store, worktrees and tmux server."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from forge_tui.engine.liveness import is_alive as is_alive
 from forge_tui.engine.opening import open_store
@@ -19,9 +20,15 @@ from forge_tui.store.store import Store
 if TYPE_CHECKING:
     from forge_tui.tmux.server import Server
 
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
 
 class Workspace:
     """One repository. Nothing is written until the store is first used."""
+
+    is_far = False
+    """Whether it lies on another machine. Then only `run` and `draft_store` work."""
 
     def __init__(self, location: Location) -> None:
         self.location = location
@@ -37,6 +44,21 @@ class Workspace:
     @cached_property
     def store(self) -> Store:
         return open_store(self.location, self.state)
+
+    @property
+    def draft_store(self) -> Store:
+        """The store for what the operator has typed and not sent. It is always on this machine."""
+        return self.store
+
+    def run(
+        self,
+        command: "Callable[Concatenate[Workspace, Arguments], Value]",
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Value:
+        """Run a command on the machine that has the repository, and return its result."""
+        return command(self, *args, **kwargs)
 
     @cached_property
     def server(self) -> "Server":

@@ -66,6 +66,8 @@ EVERYTHING = Filter()
 class Audit:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.ssh_client: str | None = None
+        """The address that the operator acts from, while this process serves them over ssh."""
 
     def record(
         self,
@@ -79,6 +81,9 @@ class Audit:
         **data: Any,
     ) -> None:
         """Append an event, with secrets masked. A plain string as `kind` is stored just as a member is."""
+        if self.ssh_client and actor == OPERATOR:
+            text = f"{text} (over ssh from {self.ssh_client})".lstrip()
+            data |= {"via": "ssh", "client": self.ssh_client}
         with self._database.transaction():
             head = self._database.execute("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
             row = (

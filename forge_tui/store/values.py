@@ -153,6 +153,10 @@ class Values:
         """Whether a request on SwarmForge's board has been answered."""
         return Value(self._texts, f"chat:{mail}", ChatStatus)
 
+    def receipt(self, token: str) -> Value[str]:
+        """The reply to a request from another machine that was carried out, should it come again."""
+        return Value(self._texts, f"receipt:1:{token}", str)
+
     def answer_draft(self, gate: int) -> Value[SavedDraft]:
         """The draft for a question, which belongs to that one gate."""
         return Value(self._texts, f"draft:{gate}", _parse_draft, _spell_draft)
