@@ -6,10 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from forge_tui.cli import comparison, shapes
+from forge_tui.cli import cards, comparison, shapes
 from forge_tui.cli.registry import MOST_BYTES, Invocation, argument, command, say, text_or_stdin
 from forge_tui.cli.status import tasks_table
 from forge_tui.commands import by_hand, checks, issues, races, tasks
+from forge_tui.commands.closing_card import closing_card
 from forge_tui.commands.editor import edit_text
 from forge_tui.commands.overview import every_task, view_of_gate, view_of_task
 from forge_tui.commands.revert import revert
@@ -117,6 +118,7 @@ def listing(call: Invocation) -> None:
 def show(call: Invocation) -> None:
     it = task_details(call.workspace, tasks.find(call.workspace, call.args.name).id)
     evidence = it.evidence
+    card = None if it.view.task.live else closing_card(call.workspace, it.view.task.id)
     data = shapes.task(it.view) | {
         "commits": [{"commit": commit.sha, "subject": commit.subject} for commit in it.commits],
         "checks": [
@@ -132,6 +134,7 @@ def show(call: Invocation) -> None:
         "skipped": list(evidence.skipped),
         "candidates": list(map(comparison.shape, it.candidates)),
         "timeline": [shapes.event(event) for event in it.timeline],
+        "card": card and cards.shape(card),
     }
     if call.args.diff:
         patch = "".join(file.patch for file in task_diff(call.workspace, it.view.task))
@@ -142,7 +145,8 @@ def show(call: Invocation) -> None:
     report = it.report + (f"\n### Candidates\n\n{comparison.text(it.candidates)}\n" if it.candidates else "")
     if it.view.pack.plan_gate is not None:
         report += f"\nThis is a goal. `forge-tui goal show {it.view.task.slug}` has its plan and its tasks.\n"
-    call.report(data, report + (f"\n### Commits on {it.view.task.branch}\n{commits}" if commits else ""))
+    report += f"\n### Commits on {it.view.task.branch}\n{commits}\n" if commits else ""
+    call.report(data, (report + (f"\n{cards.text(card)}" if card else "")).rstrip("\n"))
 
 
 @command(

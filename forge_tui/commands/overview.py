@@ -1,5 +1,6 @@
 """Reads the state of a project at one instant, for `status` to print and the cockpit to draw."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,15 +8,16 @@ from forge_tui.engine import assignments, daemon_lock, seating
 from forge_tui.engine.settings import Settings
 from forge_tui.engine.swarmforge.seat_places import placed
 from forge_tui.engine.workspace import Workspace, is_alive
-from forge_tui.pipeline import children, race
+from forge_tui.pipeline import children, race, rules
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.gate import Gate
 from forge_tui.pipeline.mail import Box, Holding
 from forge_tui.pipeline.pack import Pack
-from forge_tui.pipeline.result import Result
+from forge_tui.pipeline.result import Result, Status
 from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.pipeline.task import Phase, Task, TaskState
 from forge_tui.projects import agent_cap
+from forge_tui.store.rows import Measurement
 from forge_tui.store.store import Store
 
 NO_CHANGE = "no change"
@@ -45,6 +47,15 @@ class TaskView:
     """The other tasks that travel with it."""
     parent: str | None = None
     children: tuple[Task, ...] = ()
+    failure: Result | None = None
+    """The newest result that stops a live task. It goes once it is overridden, or new work is checked."""
+
+    @property
+    def failure_words(self) -> str:
+        if (result := self.failure) is None:
+            return ""
+        verdict = "could not run" if result.status is Status.ERROR else "failed"
+        return f"{result.name} {verdict}: {result.summary}"
 
     @property
     def label(self) -> str:
@@ -138,7 +149,7 @@ def task_view(store: Store, task: Task, watched: bool = True) -> TaskView:
     if not task.live:
         return view
     leader = store.carrier(task)
-    latest = store.measurements.latest_results(leader.id)
+    latest = {each.result.name: each for each in store.measurements.of_task(leader.id)}
     others = tuple(each.name for each in (leader, *store.members(leader)) if each.id != task.id)
     hold = _why_held(store, leader)
     progress = store.values.progress(leader.id).get()
@@ -152,7 +163,19 @@ def task_view(store: Store, task: Task, watched: bool = True) -> TaskView:
             filter(None, (why, *([race.progress(store.candidates(task))] if race.is_race(pack) else said)))
         )
         state = state if children.any_moving(parts) else TaskState.WAITING
-    return replace(view, state=state, why=why, checks=tuple(latest.values()), batch=others)
+    checks, failure = tuple(each.result for each in latest.values()), _failure(leader, latest.values())
+    return replace(view, state=state, why=why, checks=checks, batch=others, failure=failure)
+
+
+def _failure(task: Task, latest: Iterable[Measurement]) -> Result | None:
+    """Returns the newest result that blocks, among those for the last commit that was measured."""
+    newest = sorted(latest, key=lambda each: -each.id)
+    if not newest or (task.phase is Phase.CHECKING and newest[0].commit != task.commit):
+        return None
+    results = [each.result for each in newest if each.commit == newest[0].commit]
+    # An override names the task's commit: the measured one, or the present one if a merge was measured.
+    then = replace(task, commit=newest[0].commit)
+    return next(iter(rules.blocking(task, rules.blocking(then, results))), None)
 
 
 def _why_held(store: Store, task: Task) -> str:

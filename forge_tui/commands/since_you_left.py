@@ -38,6 +38,16 @@ def summary(store: Store) -> str:
     return " · ".join(parts)
 
 
+def ended_tasks(store: Store) -> list[int]:
+    """Returns the ids of the tasks that have ended meanwhile, in that order. A first visit has none."""
+    seen = store.values.cockpit_seen.get()
+    if seen is None:
+        return []
+    length = store.audit.length()
+    endings = store.audit.of_kinds([kind for kind, _ in _ENDINGS], seen, length, max(1, length - seen))
+    return list(dict.fromkeys(event.task_id for event in endings if event.task_id))
+
+
 def _changed_nothing(store: Store, ending: Event) -> bool:
     done = ending.task_id if ending.kind == AuditKind.TASK_DONE else None
     return done is not None and store.tasks.get(done).no_change

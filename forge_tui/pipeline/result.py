@@ -69,6 +69,9 @@ class Result:
     """The criteria of the check's brief, in their order, each with its proof."""
     private: bool = False
     """Its log is for the operator alone."""
+    mutants: int | None = None
+    mutants_detected: int | None = None
+    """How many mutants a mutation check judged, and how many of them the tests detected."""
 
     @property
     def questions(self) -> tuple[Flag, ...]:

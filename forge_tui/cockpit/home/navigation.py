@@ -1,10 +1,15 @@
 """Opens the other screens. Each is imported when it is first needed, so the first frame comes early."""
 
+from functools import partial
 from typing import Any
 
 from textual.app import App
 
+from forge_tui.cockpit.base import Keyed
+from forge_tui.commands.check_history import result_of
+from forge_tui.commands.log import Event
 from forge_tui.engine.workspace import Workspace
+from forge_tui.pipeline.result import Result
 
 
 def gate(
@@ -15,10 +20,21 @@ def gate(
     app.push_screen(GateScreen(workspace, gate_id, rejecting=rejecting, project=project))
 
 
-def task(app: App[Any], workspace: Workspace, task_id: int) -> None:
+def task(app: App[Any], workspace: Workspace, task_id: int, *, tab: str = "timeline") -> None:
     from forge_tui.cockpit.task_page import TaskScreen
 
-    app.push_screen(TaskScreen(workspace, task_id))
+    app.push_screen(TaskScreen(workspace, task_id, tab))
+
+
+def check(app: App[Any], task_name: str, result: Result) -> None:
+    from forge_tui.cockpit.home.check_log import CheckLog
+
+    app.push_screen(CheckLog(task_name, result))
+
+
+def check_event(owner: Keyed, workspace: Workspace, event: Event) -> None:
+    """Opens the findings and the log of the check that an audit event tells of."""
+    owner.work(partial(result_of, workspace, event), partial(check, owner.app, event.task or ""))
 
 
 def packs(app: App[Any], workspace: Workspace) -> None:

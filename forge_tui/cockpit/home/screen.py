@@ -125,6 +125,18 @@ class HomeScreen(RoleKeys, Layout):
     async def action_theme(self) -> None:
         await self.app.run_action("choose_theme")
 
+    def show_task(self, task_id: int) -> None:
+        """Lights a task in the list of tasks. One that is not listed opens on its own page."""
+        listed = [view.task.id for view in self.tasks.items]
+        if task_id in listed:
+            self.tasks.select(listed.index(task_id))
+            self.go_to(self.tasks)
+        else:
+            navigation.task(self.app, self.workspace, task_id)
+
+    def show_gate(self, gate_id: int) -> None:
+        navigation.gate(self.app, self.workspace, gate_id)
+
     def on_needs_list_opened(self, event: NeedsList.Opened) -> None:
         if isinstance(need := event.need, GateView):
             navigation.gate(self.app, self.workspace, need.gate.id)

@@ -40,8 +40,9 @@ class TaskScreen(Reading):
     SCOPE = TASK_PAGE
     deck: Deck
 
-    def __init__(self, workspace: Workspace, task_id: int) -> None:
+    def __init__(self, workspace: Workspace, task_id: int, tab: str = "timeline") -> None:
         super().__init__(workspace)
+        self._first_tab = tab
         self._actions = TaskActions(workspace, task_id)
         self._record: Record | None = None
         self._reading = False
@@ -191,7 +192,7 @@ class TaskScreen(Reading):
         if last is None or last.dossier.evidence != found.evidence:
             self._fill(CHECKS, evidence.entries(found.evidence), len(found.evidence.measurements))
         if last is None:
-            self.deck.turn_to("timeline")
+            self.deck.turn_to(self._first_tab)
         self.refresh_bindings()
 
     def _fill(self, name: str, entries: list[BrowserEntry], number: int = 0) -> None:
