@@ -37,7 +37,7 @@ def home(tmp_path_factory, monkeypatch, stand_ins):
     for name in list(os.environ):
         if name.startswith(("GIT_", "XDG_", "FORGE_", "SWARMFORGE_", "TMUX", "GH_", "GITHUB_", "ANTHROPIC_")):
             monkeypatch.delenv(name)
-    for name in ("NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY"):
+    for name in ("NO_COLOR", "FORCE_COLOR", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

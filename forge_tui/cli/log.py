@@ -33,7 +33,8 @@ def log(call: Invocation) -> None:
         )
     while (events := after(workspace, seq, only)) or args.follow:
         for event in events:
-            say(json.dumps(shapes.event(event)) if args.json else line(event))
+            if not say(json.dumps(shapes.event(event)) if args.json else line(event)):
+                return
             seq = event.seq
         if not events:
             time.sleep(0.2)

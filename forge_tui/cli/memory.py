@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from forge_tui.cli.layout import table
-from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin, warn
+from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin, warn, write
 from forge_tui.clock import iso
 from forge_tui.commands import memory
 from forge_tui.commands.pack_share import write_export
@@ -94,7 +94,7 @@ _flag(Memory.restore, "Restored", "Bring an entry back from the archive.")
 def export(call: Invocation) -> None:
     text = memory.export_entries(call.workspace)
     if call.args.file == "-":
-        print(text, end="")
+        write(text, sys.stdout)
         return
     file = (call.folder / call.args.file).absolute()
     write_export(file, text, force=call.args.force)

@@ -1,11 +1,12 @@
 """The `pack` commands, which list, validate, change and share packs."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 from forge_tui.cli.layout import table
-from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin, warn
+from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin, warn, write
 from forge_tui.commands import pack_edit, pack_save, pack_share, packs
 from forge_tui.commands.packs import PackDraft
 from forge_tui.config.packs import FILE, find_pack, known_packs
@@ -170,7 +171,7 @@ def new(call: Invocation) -> None:
 def export(call: Invocation) -> None:
     pack, text = pack_share.export_text(_root(call), _named(call, call.args.name))
     if call.args.file == "-":
-        print(text, end="")
+        write(text, sys.stdout)
         return
     file = (call.folder / (call.args.file or pack_share.file_name(pack.name))).absolute()
     pack_share.write_export(file, text, force=call.args.force)

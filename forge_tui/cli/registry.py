@@ -12,8 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TextIO
 
+from forge_tui.cli import colour
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError
 from forge_tui.text import clean, decoded
@@ -44,7 +45,7 @@ class Invocation:
     def report(self, data: Any, text: str) -> None:
         """Print `data` under --json, and otherwise `text`."""
         if self.args.json:
-            print(json.dumps(data, indent=2))
+            write(json.dumps(data, indent=2) + "\n", sys.stdout)
         elif text:
             say(text)
 
@@ -55,12 +56,26 @@ class Invocation:
         return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
 
 
-def say(text: str) -> None:
-    print(clean(text), flush=True)
+def say(text: str) -> bool:
+    """Prints a line, and says whether anyone still reads."""
+    return write(f"{colour.safe(text)}\n", sys.stdout)
 
 
 def warn(text: str) -> None:
-    print(clean(text), file=sys.stderr, flush=True)
+    write(f"{clean(text)}\n", sys.stderr)
+
+
+def write(text: str, stream: TextIO | None) -> bool:
+    """Writes text as it is. After a pipe has closed, the command goes on unheard and keeps its exit code."""
+    if stream is None:
+        return False
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return False
+    return True
 
 
 MOST_BYTES = 4_000_000

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from forge_tui.cli import progress, shapes
+from forge_tui.cli import colour, progress, shapes
 from forge_tui.cli.registry import Invocation, say
 from forge_tui.commands.replay import Replayed, ReplayStatus, replay
 from forge_tui.pipeline.result import Result
@@ -32,7 +32,7 @@ def show_history(call: Invocation) -> int:
             done.append(replayed)
             progress.clear()
             if not args.json:
-                say("\n".join(_lines(replayed)))
+                say(colour.joined(_lines(replayed), "\n"))
     except KeyboardInterrupt:
         interrupted = True
         progress.clear()
@@ -65,7 +65,8 @@ def _shape(it: Replayed) -> shapes.Json:
 
 
 def _lines(it: Replayed) -> Iterator[str]:
-    yield f"{it.step.commit[:10]}  {it.verdict:<11} {it.seconds:6.1f} s  {one_line(it.step.subject, 72)}"
+    rest = f"{it.seconds:6.1f} s  {one_line(it.step.subject, 72)}"
+    yield colour.joined([f"{it.step.commit[:10]} ", colour.state(f"{it.verdict:<11}"), rest], " ")
     if it.reason:
         yield f"  {it.reason}"
     asked = [why for why in it.why_asked if why != it.reason]

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from forge_tui.cli import shapes
+from forge_tui.cli import colour, shapes
 from forge_tui.cli.layout import table
 from forge_tui.cli.registry import Invocation, command, warn
 from forge_tui.clock import span
@@ -57,7 +57,7 @@ def status(call: Invocation) -> None:
         gates_table(now.gates, ""),
         table(("needs you", "age", "what"), alerts),
     )
-    call.report(data, "\n\n".join(filter(None, parts)))
+    call.report(data, colour.joined(parts, "\n\n"))
 
 
 def roles_table(roles: Iterable[RoleView]) -> str:
@@ -69,15 +69,10 @@ def roles_table(roles: Iterable[RoleView]) -> str:
 
 
 def tasks_table(tasks: Iterable[TaskView]) -> str:
-    rows = ((v.task.name, v.label, v.stage, v.task.commit and v.task.commit[:10], v.why) for v in tasks)
-    return table(
-        ("task", "state", "stage", "commit", "why"), rows, "No tasks. Add one with `forge-tui task add`."
-    )
+    rows = ((view.task.name, view.label, view.stage, view.why) for view in tasks)
+    return table(("task", "state", "stage", "why"), rows, "No tasks. Add one with `forge-tui task add`.")
 
 
 def gates_table(gates: Iterable[GateView], empty: str) -> str:
-    rows = (
-        (v.gate.id, v.gate.kind, v.task, v.gate.commit and v.gate.commit[:10], v.gate.text.partition("\n")[0])
-        for v in gates
-    )
-    return table(("gate", "kind", "task", "commit", "what"), rows, empty)
+    rows = ((v.gate.id, v.gate.kind, v.task, v.gate.text.partition("\n")[0]) for v in gates)
+    return table(("gate", "kind", "task", "what"), rows, empty)

@@ -1,7 +1,6 @@
 """The `run`, `stop`, `pause` and `resume` commands, which act on the whole swarm."""
 
 import argparse
-import contextlib
 import os
 import signal
 
@@ -36,21 +35,15 @@ def run(call: Invocation) -> None:
         f"The daemon runs {settings.pack.name} as process {os.getpid()}. Follow it with `forge-tui log -f`."
     )
     try:
-        daemon.run(lambda: _tell(text), successor=call.args.successor)
+        daemon.run(lambda: say(text), successor=call.args.successor)
     except Displaced as displaced:
         for number in _ENDING:
             signal.signal(number, signal.SIG_DFL)
         if not (displaced.root and await_installation(workspace)):
             raise
-        _tell(str(displaced))
+        say(str(displaced))
         argv = run_argv(displaced.root, "--background" if call.args.background else "--successor")
         os.execv(argv[0], argv)
-
-
-def _tell(text: str) -> None:
-    # A daemon outlives whoever read its first line.
-    with contextlib.suppress(BrokenPipeError):
-        say(text)
 
 
 @command("stop", "Stop the daemon and every role. Work is kept.")

@@ -4,7 +4,8 @@ import argparse
 import math
 import threading
 
-from forge_tui.cli import progress, shapes
+from forge_tui.cli import colour, progress, shapes
+from forge_tui.cli.layout import wrapped
 from forge_tui.cli.registry import Invocation, argument, say, warn
 from forge_tui.commands.diagnosis import Diagnosis
 from forge_tui.commands.trial.steps import PATIENCE, Trial, TrialListener, try_config
@@ -39,7 +40,8 @@ def show_trial(call: Invocation) -> Trial:
     def found(finding: Diagnosis) -> None:
         progress.clear()
         if not call.args.json:
-            say(f"  {finding.status:<7}  {finding.name}: {finding.detail}")
+            detail = wrapped(f"{finding.name}: {finding.detail}", 11)
+            say(colour.joined(["  ", colour.state(f"{finding.status:<9}"), detail]))
 
     if not call.args.json:
         say("\nA trial of the commands on HEAD, in a scratch checkout. Ctrl-C skips the rest.")

@@ -67,9 +67,9 @@ def every_goal(workspace: Workspace) -> list[Task]:
 
 
 def find(workspace: Workspace, name: str) -> Task:
-    """Return the live goal of that name or short name, or else the latest."""
+    """Return the live goal of that name, short name or id, or else the latest."""
     name, known = clean(name).strip(), every_goal(workspace)
-    found = [it for it in known if it.name == name] or [it for it in known if it.slug == name]
+    found = [it for it in known if it.name == name] or [it for it in known if name in (it.slug, str(it.id))]
     if not found:
         raise ForgeError(f'There is no goal "{name}". {suggest(name, {it.name for it in known[-12:]})}')
     return max(found, key=lambda it: (it.live, it.id))

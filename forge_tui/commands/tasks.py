@@ -22,9 +22,9 @@ from forge_tui.text import clean, one_line, slug
 
 
 def find(workspace: Workspace, name: str) -> Task:
-    """Returns the live task of that name, or else the latest. A task's short name finds it too."""
+    """Returns the live task of that name, or else the latest. Its short name or id finds it too."""
     tasks, name = workspace.store.tasks, clean(name).strip()
-    task = tasks.live_named(name) or tasks.named(name) or tasks.with_slug(name)
+    task = tasks.live_named(name) or tasks.named(name) or tasks.with_slug(name) or tasks.lookup(name)
     if task is None:
         known = {task.name for task in tasks.newest(12)}
         raise ForgeError(f'There is no task "{name}". {suggest(name, known)}')

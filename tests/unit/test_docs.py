@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from forge_tui.cli.main import GROUPS
 from forge_tui.cli.registry import COMMANDS
+from forge_tui.cli.words import WORDS
 from forge_tui.store.audit_kinds import AuditKind
 
 ROOT = Path(__file__).parents[2]
@@ -49,8 +49,8 @@ def test_the_readme_links_to_every_page():
 
 
 def test_every_command_is_named():
-    for module, _ in GROUPS.values():
-        importlib.import_module(f"forge_tui.cli.{module}")
+    for word in WORDS.values():
+        importlib.import_module(f"forge_tui.cli.{word.module}")
     names = [" ".join(words) for words in COMMANDS]
     assert "task add" in names
     assert [name for name in names if not re.search(f"`{name}[ `]", CLI)] == []
