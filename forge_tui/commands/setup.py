@@ -18,6 +18,7 @@ from forge_tui.engine.settings import Settings, load_settings, settings_of
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.files import write_atomically
+from forge_tui.pipeline.pack import Pack, StageKind
 from forge_tui.pipeline.permissions import Permissions
 from forge_tui.repo.location import require_commits
 from forge_tui.store.audit import OPERATOR
@@ -50,7 +51,13 @@ def pack_choices(workspace: Workspace) -> dict[str, str]:
     return {name: packs.pack_table(known[name], workspace.root).word("description") for name in names}
 
 
-def propose(workspace: Workspace, pack: str | None = None, agent: str | None = None) -> ConfigProposal:
+def propose(
+    workspace: Workspace,
+    pack: str | None = None,
+    agent: str | None = None,
+    *,
+    ask_before_landing: bool = False,
+) -> ConfigProposal:
     """Detects the project's checks, and proposes a forge.toml for `write`. It changes nothing."""
     import tomlkit
 
@@ -63,12 +70,14 @@ def propose(workspace: Workspace, pack: str | None = None, agent: str | None = N
     agent = agent or next(iter(installed_agents()), _PREFERRED[0])
     permissions = tomlkit.string(Permissions.AUTO.value).comment("any command, where a role is confined")
     land = tomlkit.string(Land.SQUASH.value).comment("one commit for each task")
-    text, notes = _config_text(workspace, pack=chosen, agent=agent, permissions=permissions, land=land)
+    text, notes = _config_text(
+        workspace, ask_before_landing, pack=chosen, agent=agent, permissions=permissions, land=land
+    )
     settings = settings_of(parse_config(Table.parse(text, FILE), workspace.root))
     return _proposal(workspace, text, notes, settings, {})
 
 
-def propose_conversion(workspace: Workspace) -> ConfigProposal:
+def propose_conversion(workspace: Workspace, *, ask_before_landing: bool = False) -> ConfigProposal:
     """Proposes a forge.toml and packs that run a SwarmForge project as before, with its checks enforced."""
     root = workspace.root
     _require_unconfigured(workspace)
@@ -76,8 +85,26 @@ def propose_conversion(workspace: Workspace) -> ConfigProposal:
     settings, files = load_settings(root), convert.pack_files(conf, root)
     for path in filter(Path.exists, files):
         raise ForgeError(f"{path} exists already. Move it away to convert again.")
-    text, notes = _config_text(workspace, pack=dropin.PACK, roles=dropin.role_tables(conf))
+    text, notes = _config_text(workspace, ask_before_landing, pack=dropin.PACK, roles=dropin.role_tables(conf))
     return _proposal(workspace, text, notes, settings, files)
+
+
+def lands_unasked(pack: Pack) -> bool:
+    """Says whether finished work can be merged although the operator has not seen it."""
+    gated = any(it.kind is StageKind.GATE and not it.when for it in pack.stages[pack.last_change + 1 :])
+    return pack.has("merge") and not gated and not (pack.review and pack.review.always)
+
+
+def what_lands(pack: Pack, branch: str | None) -> str:
+    """Says what a pack does to the operator's branch, and whether it asks first."""
+    branch = branch or "your branch"
+    if lands_unasked(pack):
+        return f"Work that passes the checks lands on {branch} without asking you."
+    if pack.has("merge"):
+        return f"Nothing lands on {branch} until you approve it."
+    if pack.lands:
+        return f"Nothing lands on {branch}: work becomes a pull request once you approve it."
+    return "Nothing lands: this pack changes no branch of yours."
 
 
 def write(workspace: Workspace, proposal: ConfigProposal) -> None:
@@ -114,12 +141,14 @@ def _require_unconfigured(workspace: Workspace) -> None:
         raise ForgeError(f"{workspace.root / FILE} exists already. Edit it, or remove it to start again.")
 
 
-def _config_text(workspace: Workspace, **keys: object) -> tuple[str, list[str]]:
+def _config_text(workspace: Workspace, ask_before_landing: bool, **keys: object) -> tuple[str, list[str]]:
     import tomlkit
 
     found = detect(workspace.root)
     document = tomlkit.document()
     document.update({"format": FORMAT, **keys, **found.keys})
+    if ask_before_landing:
+        document["review"] = {"always": True}
     return tomlkit.dumps(document), list(found.notes)
 
 

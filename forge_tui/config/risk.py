@@ -10,9 +10,8 @@ from forge_tui.pipeline.risk import When
 
 def read_when(table: Table, earlier: Sequence[Stage] | None = None) -> When | None:
     """Read one table of conditions. Returns None if it sets none. A stage's may test `earlier` stages."""
-    table.only(("paths", "lines", "findings", *(() if earlier is None else outputs.CONDITION_KEYS)))
+    table.only(("paths", "lines", "findings", *(("always",) if earlier is None else outputs.CONDITION_KEYS)))
     lines = table.integer("lines") if "lines" in table else None
-    when = When(
-        table.patterns("paths"), lines, table.flag("findings"), outputs.read_condition(table, earlier or ())
-    )
+    output = outputs.read_condition(table, earlier or ())
+    when = When(table.patterns("paths"), lines, table.flag("findings"), output, table.flag("always"))
     return None if when == When() else when

@@ -83,7 +83,7 @@ def ask(task: Task, reasons: Sequence[Concern], back_to: int | None) -> Move:
     """Hold a task that is ready to land at a gate that gives every reason."""
     lines = [
         " ".join(concern.text for concern in reasons),
-        f"Approve to land this commit on {task.target} all the same, or request changes.",
+        f"Approve to land this commit on {task.target}, or request changes.",
     ]
     if remedies := [f"To stop being asked, {concern.remedy}." for concern in reasons if concern.remedy]:
         rerun = f"After a change to forge.toml, `forge-tui task rerun {task.slug}` checks this commit again."

@@ -20,10 +20,12 @@ class When:
     findings: bool = False
     output: Condition | None = None
     """The only condition that a role may have."""
+    always: bool = False
+    """Any change at all meets it. Only `[review]` may say so."""
 
     def reasons(self, changed: Mapping[str, int | None]) -> list[str]:
         """Say which paths and limits a change meets. `changed` has each file's lines, or None if binary."""
-        found = []
+        found = ["You approve every task before it lands."] if self.always else []
         if touched := [path for path in changed if globs.matches(path, self.paths)]:
             found.append(f"It touches {_some(touched)}.")
         if self.lines is not None:

@@ -98,3 +98,12 @@ def test_conditions_may_be_a_table_of_their_own_and_move_with_their_gate(swarm):
     assert [(it.name, it.when and it.when.lines) for it in stages[1:3]] == [("last", None), ("plan", 9)]
     swarm.cli("pack", "set", "pack", "plan.when", "{ lines = 7 }")
     assert load_settings(swarm.root).pack.stages[2].when.lines == 7
+
+
+def test_review_always_holds_even_a_change_of_no_line(swarm):
+    swarm.configure(CODER + MERGE, "[review]\nalways = true\n")
+    before = swarm.git("rev-parse", "main")
+    (gate,) = work(swarm, {"empty.txt": ""})
+    assert gate.text.startswith("You approve every task") and swarm.git("rev-parse", "main") == before
+    gates.approve(swarm.workspace, gate.id)
+    assert run(swarm) == [] and "empty.txt" in swarm.git("ls-tree", "main")

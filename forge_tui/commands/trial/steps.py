@@ -59,9 +59,17 @@ class TrialListener:
     found: Callable[[Diagnosis], None] = lambda _finding: None
 
 
-def try_config(workspace: Workspace, listener: TrialListener, patience: float = PATIENCE) -> Trial:
-    """Tries the trusted commands on HEAD. A failure, a hang and Ctrl-C all end as findings."""
-    began, steps = time.monotonic(), _Steps(workspace, listener, patience)
+def try_config(
+    workspace: Workspace,
+    listener: TrialListener,
+    patience: float = PATIENCE,
+    cancel: threading.Event | None = None,
+) -> Trial:
+    """Tries the trusted commands on HEAD. A failure, a hang and Ctrl-C all end as findings.
+
+    Setting `cancel` ends the trial as a hang does.
+    """
+    began, steps = time.monotonic(), _Steps(workspace, listener, patience, cancel or threading.Event())
     try:
         steps.take_all()
     except KeyboardInterrupt:
@@ -81,9 +89,9 @@ class _Steps:
     workspace: Workspace
     listener: TrialListener
     patience: float
+    _cancel: threading.Event
     trial: Trial = field(default_factory=Trial)
     current: str = "the config"
-    _cancel: threading.Event = field(default_factory=threading.Event)
     _timer: threading.Timer | None = None
 
     def take_all(self) -> None:
