@@ -20,23 +20,27 @@ _YES = argument("--yes", "-y", action="store_true", help="do not ask")
     argument("--pack", help=f"the default pack ({setup.FIRST_PACK} unless given)"),
     argument("--agent", help="the default agent (the first one installed unless given)"),
     argument("--from-swarmforge", action="store_true", help="convert swarmforge/ into forge.toml and a pack"),
+    argument("--ask-before-landing", action="store_true", help="have every task wait for your approval"),
     argument("--dry-run", action="store_true", help="list what would be written, and write nothing"),
     argument("--no-trial", action="store_true", help="do not try the commands"),
     TIMEOUT,
     _YES,
 )
 def init(call: Invocation) -> None:
-    workspace, dry = call.workspace, call.args.dry_run
+    workspace, dry, asks = call.workspace, call.args.dry_run, call.args.ask_before_landing
     if not call.args.from_swarmforge:
-        proposal = setup.propose(workspace, call.args.pack, call.args.agent)
+        proposal = setup.propose(workspace, call.args.pack, call.args.agent, ask_before_landing=asks)
     elif call.args.pack or call.args.agent:
         raise ConfigError("--from-swarmforge takes the pack and the agents from the conf. Give it alone.")
     else:
-        proposal = setup.propose_conversion(workspace)
+        proposal = setup.propose_conversion(workspace, ask_before_landing=asks)
     root = workspace.root
     paths = [shown(path, root) for path in proposal.writes]
     if not call.args.json:
         say("\n".join([proposal.text, *(f"Note: {note}" for note in proposal.notes)]).strip() + "\n")
+        pack = proposal.settings.pack
+        offer = " With --ask-before-landing, it waits for you." if setup.lands_unasked(pack) else ""
+        say(f"{setup.what_lands(pack, workspace.git.branch())}{offer}\n")
     if not dry:
         then = "" if call.args.no_trial else " They are then tried on HEAD."
         if not call.confirm(f"Write this as forge.toml, and trust its commands?{then}"):

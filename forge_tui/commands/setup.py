@@ -3,7 +3,7 @@
 import math
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from forge_tui.agents.backend import load_backends
@@ -20,6 +20,7 @@ from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.files import write_atomically
 from forge_tui.pipeline.pack import Pack, StageKind
 from forge_tui.pipeline.permissions import Permissions
+from forge_tui.pipeline.risk import When
 from forge_tui.repo.location import require_commits
 from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
@@ -85,7 +86,11 @@ def propose_conversion(workspace: Workspace, *, ask_before_landing: bool = False
     settings, files = load_settings(root), convert.pack_files(conf, root)
     for path in filter(Path.exists, files):
         raise ForgeError(f"{path} exists already. Move it away to convert again.")
-    text, notes = _config_text(workspace, ask_before_landing, pack=dropin.PACK, roles=dropin.role_tables(conf))
+    if ask_before_landing:
+        settings = replace(settings, pack=replace(settings.pack, review=When(always=True)))
+    text, notes = _config_text(
+        workspace, ask_before_landing, pack=dropin.PACK, roles=dropin.role_tables(conf)
+    )
     return _proposal(workspace, text, notes, settings, files)
 
 

@@ -1,5 +1,7 @@
 """The dialog for a new task."""
 
+import itertools
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from forge_tui.cockpit.dialogs import Confirm, Prompt
 from forge_tui.cockpit.dialogs.buttons import buttons, labelled
 from forge_tui.cockpit.glyphs import line
 from forge_tui.cockpit.home.task_keys import priority
-from forge_tui.commands import tasks
+from forge_tui.commands import overview, tasks
 from forge_tui.commands.issues import of_issue
 from forge_tui.config import packs
 from forge_tui.config.table import read_text
@@ -24,7 +26,7 @@ from forge_tui.errors import ConfigError
 from forge_tui.pipeline.task import Task
 from forge_tui.text import clean, one_line
 
-_LARGEST_FILE = 1_000_000
+_LARGEST_FILE, _LONGEST_NAME = 1_000_000, 40
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,23 @@ class TaskDraft:
         options["race"] = self.race.strip() or None
         name, number = self.name.strip(), self.issue.removeprefix("#")
         if not self.issue:
-            name = name or one_line(self.text.strip().partition("\n")[0].lstrip("# "), 40)
+            if not (name or self.text.strip()):
+                raise ConfigError("Write what is to be done first.")
+            name = name or name_from(self.text, workspace)
             return tasks.add(workspace, name, self.text, pack=self.pack, **options)
         if not number.isdecimal():
             raise ConfigError(f'The issue is a number, not "{self.issue}".')
         outline = of_issue(workspace, int(number), self.text)
         return outline.add(workspace, name, self.pack, **options)
+
+
+def name_from(text: str, workspace: Workspace) -> str:
+    """Names a task by the first words of its text. A name that a task under way has gets a number."""
+    sentence = one_line(text.strip().partition("\n")[0][:200]).lstrip("# ").partition(". ")[0].rstrip(".:")
+    stem = next(iter(textwrap.wrap(sentence, _LONGEST_NAME)), "task")
+    taken = {view.task.name for view in overview.overview(workspace, None).tasks if view.task.live}
+    names = (stem if number == 1 else f"{stem} {number}" for number in itertools.count(1))
+    return next(name for name in names if name not in taken)
 
 
 class NewTask(Dialog[Task | None]):
@@ -74,10 +87,14 @@ class NewTask(Dialog[Task | None]):
     NewTask .problem { margin: 0 0 1 0; }
     """
 
-    def __init__(self, workspace: Workspace, default_pack: str, live: list[str]) -> None:
+    def __init__(
+        self, workspace: Workspace, default_pack: str, live: list[str], *, first: bool = False
+    ) -> None:
+        """The `first` task's dialog starts at the text, which is all that a task needs."""
         super().__init__()
+        self._first = first
         self._workspace, self._default, self._sending = workspace, default_pack, False
-        self._called = Input(placeholder="a few words; else the text's first line", compact=True)
+        self._called = Input(placeholder="optional; else the first words of the text", compact=True)
         self._text = TextArea(compact=True, highlight_cursor_line=False, placeholder="What is to be done?")
         self._pack = Select[str]([], prompt=f"{one_line(default_pack)} (default)", compact=True)
         self._priority = Input("50", compact=True, classes="number")
@@ -90,7 +107,7 @@ class NewTask(Dialog[Task | None]):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog", can_focus=False) as box:
-            box.border_title = "New task"
+            box.border_title = "Your first task" if self._first else "New task"
             yield labelled("Name", self._called)
             yield labelled("Text", self._text)
             yield labelled("Pack", self._pack, Label("Priority", classes="second"), self._priority)
@@ -107,7 +124,7 @@ class NewTask(Dialog[Task | None]):
         yield KeyFooter()
 
     def on_mount(self) -> None:
-        self.set_focus(self._called)
+        self.set_focus(self._text if self._first else self._called)
         self.work(
             lambda: [name for name in packs.known_packs(self._workspace.root) if name != self._default],
             lambda names: self._pack.set_options((line(name), name) for name in names),
