@@ -6,7 +6,10 @@ from forge_tui.config.folders import config_folder
 from forge_tui.config.table import Table
 
 FORMAT = 1
-_KEYS = ("format", "theme", "keys", "agents", "notify", "prices", "forge", "max_checks")
+_KEYS = (
+    *("format", "theme", "keys", "agents", "notify", "prices", "forge", "max_checks"),
+    *("network", "allow_hosts"),
+)
 
 
 def user_file() -> Path:
