@@ -1,16 +1,18 @@
 """Approves and rejects gates. Nothing else lets a task past one."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from forge_tui import memory
-from forge_tui.commands import forms, goal_plans, swarm, tasks
+from forge_tui.commands import forms, goal_plans, swarm, tasks, verdicts
+from forge_tui.commands.comments import quoted
 from forge_tui.engine import assignments, briefs, old_failures, races, transitions
 from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.pipeline import rework, rules
+from forge_tui.pipeline.comments import Comment, request_for_changes
 from forge_tui.pipeline.gate import Gate, GateState, Topic
 from forge_tui.pipeline.gate_kinds import GateEffect
 from forge_tui.pipeline.mail import Mail
@@ -29,9 +31,17 @@ def find(workspace: Workspace, identity: str | int) -> Gate:
 
 
 def approve(
-    workspace: Workspace, identity: str | int, answers: Mapping[str, str] | None = None, comment: str = ""
+    workspace: Workspace,
+    identity: str | int,
+    answers: Mapping[str, str] | None = None,
+    comment: str = "",
+    *,
+    via: str = "",
 ) -> Gate:
-    """Approve the commit that the gate names. The comment, or the `answer` field, answers a question."""
+    """Approve the commit that the gate names. The comment, or the `answer` field, answers a question.
+
+    `via` names where the answer came from, for the audit log, if not from this machine.
+    """
     store, comment = workspace.store, clean(comment).strip()
     gate = _pending(workspace, identity)
     given = _answers(gate, answers or {})
@@ -46,7 +56,7 @@ def approve(
     larger = _larger_pack(workspace, gate, given)
     for_tasks = goal_plans.pack_to_start(workspace, gate)
     with store.transaction():
-        gate = _close(workspace, _pending(workspace, identity), GateState.APPROVED, given, comment)
+        gate = _close(workspace, _pending(workspace, identity), GateState.APPROVED, given, comment, via)
         match gate.traits.effect:
             case GateEffect.ANSWERS_ROLE:
                 _answer(workspace, gate, given["answer"] or comment or "Yes. Go ahead as you think best.")
@@ -63,13 +73,26 @@ def approve(
     return gate
 
 
-def reject(workspace: Workspace, identity: str | int, comment: str) -> Gate:
-    """Request changes: the comment reaches the role. Refusing a budget pauses the work instead."""
-    store, comment = workspace.store, clean(comment).strip()
+def reject(
+    workspace: Workspace,
+    identity: str | int,
+    comment: str,
+    comments: Sequence[Comment] = (),
+    *,
+    via: str = "",
+) -> Gate:
+    """Request changes: the comment reaches the role. Refusing a budget pauses the work instead.
+
+    `comments` are on files and lines, of the gate's commit unless they name another.
+    """
+    store, gate = workspace.store, _pending(workspace, identity)
+    comments = tuple(_on_commit(workspace, gate, each) for each in comments)
+    comment = clean(request_for_changes(comment, comments, gate.commit)).strip()
     if not comment:
         raise ConfigError("Say what should change: the comment is all that the role will hear.")
     with store.transaction():
-        gate = _close(workspace, _pending(workspace, identity), GateState.REJECTED, {}, comment)
+        gate = replace(_pending(workspace, gate.id), comments=comments)
+        gate = _close(workspace, gate, GateState.REJECTED, {}, comment, via)
         task = store.tasks.get(gate.task) if gate.task else None
         match gate.traits.effect:
             case GateEffect.ANSWERS_ROLE:
@@ -85,6 +108,13 @@ def reject(workspace: Workspace, identity: str | int, comment: str) -> Gate:
             case _:
                 swarm.pause(workspace)
     return gate
+
+
+def _on_commit(workspace: Workspace, gate: Gate, comment: Comment) -> Comment:
+    commit = comment.commit or gate.commit or ""
+    if not gate.traits.takes_comments or (comment.first and not commit):
+        raise ConfigError(f"Gate {gate.id} shows no commit to comment on. Put it all into the message.")
+    return quoted(workspace, replace(comment, commit=commit))
 
 
 def _pending(workspace: Workspace, identity: str | int) -> Gate:
@@ -143,11 +173,12 @@ def _let_through(workspace: Workspace, task: Task, gate: Gate) -> None:
 
 
 def _close(
-    workspace: Workspace, gate: Gate, state: GateState, answers: Mapping[str, str], comment: str
+    workspace: Workspace, gate: Gate, state: GateState, answers: Mapping[str, str], comment: str, via: str
 ) -> Gate:
     store = workspace.store
     task = store.tasks.get(gate.task) if gate.task else None
-    text = f"{gate.kind}: {comment}" if comment else gate.kind
+    what = f"{gate.kind}, from the {via}" if via else gate.kind
+    text = f"{what}: {comment}" if comment else what
     store.audit.record(
         AuditKind.GATE_APPROVED if state is GateState.APPROVED else AuditKind.GATE_REJECTED,
         OPERATOR,
@@ -157,6 +188,7 @@ def _close(
         gate=str(gate.id),
         gate_kind=gate.kind,
         answers=answers,
+        **({"via": via} if via else {}),
     )
     return store.gates.put(replace(gate, state=state, answers=answers, comment=comment, closed=time.time()))
 
@@ -175,6 +207,16 @@ def _answer(workspace: Workspace, gate: Gate, answer: str) -> None:
 def _wake_after_budget(workspace: Workspace, gate: Gate) -> None:
     for held in assignments.held_under(workspace.store, gate.task):
         assignments.nudge(workspace.store, held)
+
+
+def rerun_checks(workspace: Workspace, identity: int, name: str) -> None:
+    """Run the checks of the task with this name again, if the gate is still pending."""
+    while_pending(workspace, find(workspace, identity), lambda: verdicts.rerun(workspace, name))
+
+
+def cancel_task(workspace: Workspace, identity: int, name: str) -> None:
+    """Cancel the task with this name, if the gate is still pending."""
+    while_pending(workspace, find(workspace, identity), lambda: tasks.cancel(workspace, name))
 
 
 def while_pending(workspace: Workspace, gate: Gate, command: Callable[[], object]) -> None:

@@ -171,6 +171,8 @@ NOT_A_BASE = _text_or_none("not_a_base")  # A merged tip that holds the task's o
 # The `post` gate: its answer, and the commit that the review was written at.
 POST_TEXT = _text("post.text")
 POST_COMMIT = _text_or_none("post.commit")
+POST_VERDICT = _text("post.verdict")
+POST_FORK = _text_or_none("post.fork")  # Where the reviewed pull request leaves its target.
 
 # The `cleanup` gate: its answers, and what it offered to delete.
 DELETE_REMOTE = _flag("cleanup.delete_remote")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from forge_tui.errors import suggest
+from forge_tui.pipeline.comments import Comment
 from forge_tui.pipeline.concern import Concern
 from forge_tui.pipeline.flag import Flag
 from forge_tui.pipeline.gate_kinds import GateEffect, GateKind
@@ -110,6 +111,8 @@ class Gate:
     """The reasons to ask before landing that it shows. Approving clears them for its commit."""
     holds_secret: bool = False
     """Its commit has a secret in its history, so it cannot be let through."""
+    comments: tuple[Comment, ...] = ()
+    """The comments on files and lines that went with its rejection. `comment` holds them too, as text."""
 
     @property
     def findings(self) -> tuple[Flag, ...]:

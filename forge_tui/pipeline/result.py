@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from forge_tui.pipeline.brief import Criterion
 from forge_tui.pipeline.flag import Flag, FlagKind
+from forge_tui.pipeline.line_mark import LineMark
 
 
 class Status(StrEnum):
@@ -69,6 +70,8 @@ class Result:
     """The criteria of the check's brief, in their order, each with its proof."""
     private: bool = False
     """Its log is for the operator alone."""
+    marks: tuple[LineMark, ...] = ()
+    """The lines that the tests do not vouch for, also when it passed. A diff shows them."""
     mutants: int | None = None
     mutants_detected: int | None = None
     """How many mutants a mutation check judged, and how many of them the tests detected."""

@@ -11,6 +11,7 @@ from enum import StrEnum
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 
+from forge_tui.pipeline.comments import Comment
 from forge_tui.pipeline.foresight import Foresight
 from forge_tui.pipeline.landing_queue import LandingQueue
 from forge_tui.pipeline.seat import Scale
@@ -81,6 +82,7 @@ class SavedDraft:
     comments: Mapping[str, str]
     answers: Mapping[str, str]
     rejection: str
+    lines: tuple[Comment, ...] = ()
 
 
 class Values:
@@ -171,4 +173,5 @@ def _parse_draft(text: str) -> SavedDraft | None:
 
 
 def _spell_draft(draft: SavedDraft) -> str:
-    return json.dumps({"format": _DRAFT_FORMAT, **asdict(draft)})
+    fields = {name: value for name, value in asdict(draft).items() if name != "lines" or value}
+    return json.dumps({"format": _DRAFT_FORMAT, **fields})

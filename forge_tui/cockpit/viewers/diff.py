@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from forge_tui.cockpit.viewers.notes import annotated, by_path, of_marks
 from forge_tui.cockpit.viewers.sheet import Sheet, SheetLine, Tone, lines_of
 from forge_tui.cockpit.viewers.syntax import Passage, lexer_for
+from forge_tui.pipeline.line_mark import LineMark
 from forge_tui.repo.history import FileDiff
 from forge_tui.text import clean, one_line
 
@@ -18,11 +20,14 @@ def size(files: Sequence[FileDiff]) -> str:
     return f"+{sum(file.added for file in files)} -{sum(file.removed for file in files)}"
 
 
-def diff(files: Sequence[FileDiff]) -> Sheet:
+def diff(files: Sequence[FileDiff], marks: Sequence[LineMark] = ()) -> Sheet:
+    """Puts every file on one sheet, with its uncovered lines and surviving mutants marked."""
+    notes = by_path(of_marks(marks))
     lines: list[SheetLine] = []
     for file in files:
         title = f"{one_line(file.path)}  {_VERBS.get(file.status, file.status)}  {size([file])}"
-        lines += [SheetLine(title, Tone.TITLE), *patch_lines(file.path, file.patch), SheetLine("")]
+        body = annotated(patch_lines(file.path, file.patch), notes[file.path])
+        lines += [SheetLine(title, Tone.TITLE), *body, SheetLine("")]
     return Sheet(tuple(lines[:-1]))
 
 
@@ -52,13 +57,12 @@ def _hunk(path: str, rows: Sequence[str], start: tuple[int, int] | None, width: 
         if sign not in _TONES:
             lines.append(SheetLine(row.expandtabs(4), Tone.QUIET))
             continue
-        gutter = f" {sign} "
-        if start:
-            left = "" if sign == "+" else start[0] + len(old)
-            right = "" if sign == "-" else start[1] + len(new)
-            gutter = f"{left:>{width}} {right:>{width}}{gutter}"
+        left = start[0] + len(old) if start and sign != "+" else 0
+        right = start[1] + len(new) if start and sign != "-" else 0
+        gutter = (f"{left or '':>{width}} {right or '':>{width}}" if start else "") + f" {sign} "
         passage, place = (before, len(old)) if sign == "-" else (after, len(new))
-        lines.append(SheetLine(text, _TONES[sign], gutter, passage, place))
+        numbers, removed = (range(right, right + 1), 0) if right else (range(0), left)
+        lines.append(SheetLine(text, _TONES[sign], gutter, passage, place, numbers, removed))
         if sign != "+":
             old.append(text)
         if sign != "-":

@@ -10,11 +10,13 @@ from forge_tui.cockpit import glyphs
 from forge_tui.cockpit.glyphs import line
 from forge_tui.cockpit.viewers.browser import BrowserEntry
 from forge_tui.cockpit.viewers.diff import diff, patch_lines, size
+from forge_tui.cockpit.viewers.notes import GLYPHS, Note, annotated, by_path, of_marks
 from forge_tui.cockpit.viewers.sheet import Sheet, SheetLine, Tone, lines_of
 from forge_tui.commands.cost import Figures
 from forge_tui.engine import flag_reports
 from forge_tui.engine.check_reports import criteria_lines
 from forge_tui.masking import mask
+from forge_tui.pipeline.line_mark import LineMark
 from forge_tui.pipeline.result import Finding, Result, Status
 from forge_tui.repo import history
 from forge_tui.repo.history import Commit, FileDiff
@@ -22,25 +24,39 @@ from forge_tui.text import count, one_line
 
 _STATUS = {"A": glyphs.DONE, "D": glyphs.FAILED}
 COMMENTED = Content.styled("✎ ", glyphs.NEEDS_YOU)
+_NOTE_COLOURS = {Tone.MUTANT: glyphs.FAILED, Tone.EARLIER: glyphs.WORKING}
 
 
-def file_entries(files: Sequence[FileDiff], comments: Mapping[str, str]) -> list[BrowserEntry]:
-    """Returns an entry for each file, with its path as the subject."""
+def file_entries(
+    files: Sequence[FileDiff],
+    comments: Mapping[str, str],
+    marks: Sequence[LineMark] = (),
+    notes: Sequence[Note] = (),
+) -> list[BrowserEntry]:
+    """Returns an entry for each file, with its path as the subject. `comments` are on whole files."""
+    on_files = (Note(path, Tone.COMMENT, text) for path, text in comments.items())
+    about = by_path((*on_files, *of_marks(marks), *notes))
     return [
         BrowserEntry(
             file.path,
             Content.assemble(
                 line(file.status, _STATUS.get(file.status, glyphs.WORKING)),
                 " ",
-                COMMENTED if file.path in comments else "",
+                noted(about[file.path]),
                 line(file.path),
                 (f"  {size([file])}", glyphs.IDLE),
             ),
-            partial(_file, file, comments.get(file.path, "")),
+            partial(file_sheet, file, about[file.path]),
             file.path,
         )
         for file in files
     ]
+
+
+def noted(notes: Sequence[Note]) -> Content:
+    """Returns the glyph of each kind of note that a file has, to go before its name."""
+    tones = [tone for tone in GLYPHS if any(note.tone is tone for note in notes)]
+    return Content.assemble(*((f"{GLYPHS[it]} ", _NOTE_COLOURS.get(it, glyphs.NEEDS_YOU)) for it in tones))
 
 
 def commit_entries(root: Path, commits: Sequence[Commit]) -> list[BrowserEntry]:
@@ -83,9 +99,12 @@ def cost(spent: Figures) -> str:
     return "cost unknown" if spent.tokens is None else spent.label
 
 
-def _file(file: FileDiff, comment: str) -> Sheet:
-    note = lines_of(f"✎ {comment}", Tone.COMMENT) if comment else []
-    return Sheet((*note, *(patch_lines(file.path, file.patch) or [SheetLine("An empty file.", Tone.QUIET)])))
+def file_sheet(file: FileDiff, notes: Sequence[Note], start: object = None) -> Sheet:
+    """Returns a file's diff with its notes. The cursor starts at the note whose subject is `start`."""
+    body = patch_lines(file.path, file.patch) or [SheetLine("An empty file.", Tone.QUIET)]
+    lines = annotated(body, notes)
+    cursor = next((n for n, it in enumerate(lines) if it.subject == start), 0) if start else 0
+    return Sheet(tuple(lines), cursor=cursor)
 
 
 def _commit(root: Path, commit: Commit) -> Sheet:

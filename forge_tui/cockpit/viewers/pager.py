@@ -37,6 +37,9 @@ class Pager(ScrollView, can_focus=True):
         & > .pager--title { background: $panel; text-style: bold; }
         & > .pager--quiet, & > .pager--remark { color: $foreground 65%; }
         & > .pager--comment { background: $warning 20%; text-style: italic; }
+        & > .pager--earlier { background: $primary 15%; }
+        & > .pager--uncovered { color: $warning; }
+        & > .pager--mutant { color: $error; }
         & > .pager--keyword { color: $secondary; }
         & > .pager--string { color: $success; }
         & > .pager--number { color: $accent; }

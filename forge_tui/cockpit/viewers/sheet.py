@@ -20,6 +20,10 @@ class Tone(StrEnum):
     TITLE = "title"
     QUIET = "quiet"
     COMMENT = "comment"
+    EARLIER = "earlier"
+    """A comment that went with the last request for changes."""
+    UNCOVERED = "uncovered"
+    MUTANT = "mutant"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +34,14 @@ class SheetLine:
     passage: Passage | None = None
     place: int = 0
     """Its index in `passage`."""
+    numbers: range = range(0)
+    """The lines of the file that it shows. A row of rendered Markdown may hold several."""
+    old: int = 0
+    """For a removed line, its number in the file as it was."""
+    mark: Tone | None = None
+    """The kind of note that is about it."""
+    subject: object = None
+    """For a line of a note, what a key acts on while the cursor is on it."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,8 @@ class Sheet:
     lines: tuple[SheetLine, ...]
     follow: bool = False
     """Open at the end, where a log has its verdict."""
+    cursor: int | None = None
+    """The line at which its cursor starts. Without one, it only scrolls."""
 
 
 def split(text: str) -> list[str]:
@@ -74,4 +88,7 @@ def log(path: Path) -> Sheet:
 def _numbered(texts: Sequence[str], path: str) -> list[SheetLine]:
     lexer, width = lexer_for(path), len(str(len(texts)))
     passage = Passage(lexer, texts) if lexer else None
-    return [SheetLine(text, Tone.PLAIN, f" {n + 1:>{width}}  ", passage, n) for n, text in enumerate(texts)]
+    return [
+        SheetLine(text, Tone.PLAIN, f" {n:>{width}}  ", passage, n - 1, range(n, n + 1))
+        for n, text in enumerate(texts, 1)
+    ]

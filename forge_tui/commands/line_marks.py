@@ -1,0 +1,47 @@
+"""Finds the uncovered lines and the surviving mutants to mark in a task's diff."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from forge_tui.engine import races
+from forge_tui.engine.landed import what_landed
+from forge_tui.engine.workspace import Workspace
+from forge_tui.pipeline.line_mark import LineMark, MarkKind
+from forge_tui.pipeline.result import Result
+from forge_tui.pipeline.task import Task
+from forge_tui.repo import lineage
+
+_STORED_RUN = re.compile(r"lines [0-9]{1,9}-([0-9]{1,9}) ")
+
+
+def marks_at(workspace: Workspace, task: Task, commits: Collection[str | None]) -> tuple[LineMark, ...]:
+    """List the marks of each check's latest result on these commits. No other has the same line numbers."""
+    store = workspace.store
+    measured = (it for it in store.measurements.of_task(task.id) if it.commit in commits)
+    latest = {it.result.name: it.result for it in measured}
+    kind_of = store.pack(task).kind_of
+    found = (mark for it in latest.values() for mark in it.marks or _of_findings(it, kind_of(it.name)))
+    return tuple(dict.fromkeys(found))
+
+
+def task_marks(workspace: Workspace, task: Task) -> tuple[LineMark, ...]:
+    """List the marks for `task_diff`. For landed work, a result counts if it measured the very same files."""
+    task = races.picked_or_itself(workspace.store, task)
+    landed = None if task.live else what_landed(workspace, task)
+    if landed is None:
+        return marks_at(workspace, task, [task.commit])
+    measured = {it.commit for it in workspace.store.measurements.of_task(task.id)}
+    tree = [workspace.git.tree(landed.after)]
+    return marks_at(workspace, task, [it for it in measured if lineage.trees_of(workspace.git, [it]) == tree])
+
+
+def _of_findings(result: Result, kind: str) -> Iterator[LineMark]:
+    """Read the marks of a result as the first release stored it, with findings alone."""
+    for it in result.findings:
+        if not (it.file and it.line):
+            continue
+        if (it.detail or "").startswith("@@"):
+            yield LineMark(MarkKind.MUTANT, it.file, it.line, it.line, (it.detail or "").partition("\n")[2])
+        elif kind == "coverage":
+            run = _STORED_RUN.match(it.name)
+            yield LineMark(MarkKind.UNCOVERED, it.file, it.line, int(run[1]) if run else it.line)
