@@ -22,7 +22,7 @@ def test(call: Invocation) -> int:
         [{"target": label, "arrived": it.arrived, "answer": it.answer} for label, it in receipts],
         table(("target", "state", "answer"), rows, limit=None),
     )
-    if not (targets.urls or targets.desktop):
+    if not (targets.urls or targets.desktop or targets.phone):
         warn(f"No target beyond the terminal is set. Add `urls` under [notify] in {user_file()}.")
     failed = [label for label, it in receipts if not it.arrived]
     if failed:

@@ -6,6 +6,7 @@ import signal
 
 from forge_tui.cli.registry import Invocation, argument, command, say, warn
 from forge_tui.commands import swarm
+from forge_tui.commands.phone.line import Line
 from forge_tui.daemon.embedded import await_turn, run_argv
 from forge_tui.daemon.loop import Daemon
 from forge_tui.daemon.surroundings import Displaced, await_installation
@@ -28,7 +29,7 @@ def run(call: Invocation) -> None:
         say("The swarm was stopped.")
         return
     settings = preflight(workspace)
-    daemon = Daemon(workspace, settings, mode)
+    daemon = Daemon(workspace, settings, mode, Line(workspace))
     for number in _ENDING:
         signal.signal(number, lambda *_: daemon.end())
     text = (

@@ -13,6 +13,7 @@ from forge_tui.commands.agent_versions import examine_version
 from forge_tui.commands.cost_diagnosis import examine_costs
 from forge_tui.commands.diagnosis import Diagnosis as Diagnosis
 from forge_tui.commands.diagnosis import Level as Level
+from forge_tui.commands.phone.diagnosis import examine_phone
 from forge_tui.commands.repository_health import examine_repository
 from forge_tui.commands.trial.advice import on_unmeasured
 from forge_tui.config.prompts import WORD_LIMIT
@@ -63,6 +64,7 @@ def examine(folder: Path) -> list[Diagnosis]:
         found.append(Diagnosis(step, Level.OK if sandbox.confined else Level.WARNING, sandbox.sentence))
         found += _own_sandboxes(settings, confined=sandbox.confined)
         found += _signing(workspace, settings, confined=sandbox.confined)
+        found += examine_phone(workspace, settings)
     except ForgeError as error:
         found.append(Diagnosis(step, Level.ERROR, str(error), error.exit_code))
     return found

@@ -15,6 +15,7 @@ from forge_tui.errors import ForgeError
 
 if TYPE_CHECKING:
     from forge_tui.daemon.loop import Daemon
+    from forge_tui.daemon.notices import PhoneLine
 
 _LONGEST_HOLD = 2.0
 
@@ -22,8 +23,8 @@ _LONGEST_HOLD = 2.0
 class EmbeddedDaemon:
     """Keeps a daemon running for as long as it is open: its own, unless another process has one."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, phone: "PhoneLine | None" = None) -> None:
+        self._workspace, self._phone = workspace, phone
         self.go_ahead = threading.Event()
         """Set it once the first frame is drawn, which a starting daemon would hold up."""
         self._closing = threading.Event()
@@ -66,7 +67,9 @@ class EmbeddedDaemon:
         from forge_tui.daemon.surroundings import Displaced, await_installation
 
         try:
-            self._daemon = Daemon(self._workspace, preflight(self._workspace), daemon_lock.Mode.COCKPIT)
+            self._daemon = Daemon(
+                self._workspace, preflight(self._workspace), daemon_lock.Mode.COCKPIT, self._phone
+            )
             self.problem, self.needs_trust = None, False
             self._daemon.run()
         except daemon_lock.AlreadyRunning:

@@ -16,7 +16,7 @@ from functools import partial
 from forge_tui.agent_requests.outbox import OutboxReader
 from forge_tui.config.forge import forge_settings
 from forge_tui.daemon.dispatch import dispatch
-from forge_tui.daemon.notices import Announcer
+from forge_tui.daemon.notices import Announcer, PhoneLine
 from forge_tui.daemon.reload import Reloader
 from forge_tui.daemon.surroundings import Surroundings
 from forge_tui.daemon.watcher import RELAXED, Watcher
@@ -54,7 +54,9 @@ _PAUSE = 0.04
 class Daemon:
     """Runs once, until `end` is called from any thread or a signal handler. The roles keep running."""
 
-    def __init__(self, workspace: Workspace, settings: Settings, mode: daemon_lock.Mode) -> None:
+    def __init__(
+        self, workspace: Workspace, settings: Settings, mode: daemon_lock.Mode, phone: PhoneLine | None = None
+    ) -> None:
         self._workspace, self._store, self._mode = workspace, workspace.store, mode
         self._reloader = Reloader(workspace, settings)
         self._scan_now, self._look_now = threading.Event(), threading.Event()
@@ -68,7 +70,7 @@ class Daemon:
         self._supervisor = Supervisor(workspace, self._jobs)
         self._overlaps = OverlapWatch(workspace, self._jobs)
         self._announcer = Announcer(
-            workspace, settings, rings=mode is daemon_lock.Mode.FOREGROUND and os.isatty(1)
+            workspace, settings, rings=mode is daemon_lock.Mode.FOREGROUND and os.isatty(1), phone=phone
         )
         self._bell, self._outboxes = Watcher(self._hint, step=RELAXED), Watcher(self._on_request)
         self._failing: set[str] = set()

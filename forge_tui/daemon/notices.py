@@ -5,6 +5,7 @@ once, whether a daemon was running when it happened or not.
 """
 
 import time
+from typing import Protocol
 
 from forge_tui import memory, notify
 from forge_tui.daemon import daily_summary
@@ -14,6 +15,9 @@ from forge_tui.engine.evidence import evidence_of, markdown
 from forge_tui.engine.settings import Settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ForgeError
+from forge_tui.notify import sending
+from forge_tui.notify.phone.settings import Phone
+from forge_tui.notify.targets import Destination
 from forge_tui.pipeline.gate import GateState
 from forge_tui.pipeline.handoff import listed
 from forge_tui.pipeline.task import Task
@@ -29,16 +33,32 @@ _ENDINGS = {
 _KINDS = (AuditKind.GATE_OPENED, AuditKind.ALERT, *_ENDINGS)
 
 
+class PhoneLine(Protocol):
+    """Lets a phone answer gates. It uses the operator's commands, so a front end supplies it."""
+
+    def tick(self, settings: Settings) -> None: ...
+
+    def send_gate(self, phone: Phone, notice: notify.Notice, deadline: float) -> notify.Receipt: ...
+
+    def close(self) -> None: ...
+
+
 class Announcer:
-    def __init__(self, workspace: Workspace, settings: Settings, *, rings: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, settings: Settings, *, rings: bool, phone: PhoneLine | None = None
+    ) -> None:
         """With `rings`, bell notices go to standard output, which must be a terminal of its own."""
-        self._rings = rings
+        self._rings, self._phone = rings, phone
         self._workspace, self._store, self._settings = workspace, workspace.store, settings
-        self._delivery = notify.DeliveryWorker(self._store, lambda: self._settings.targets)
+        self._delivery = notify.DeliveryWorker(
+            self._store, lambda: self._settings.targets, send=self._deliver
+        )
         self._seen = 0
 
     def tick(self, settings: Settings) -> None:
         self._settings, self._seen = settings, self._seen or self._store.values.announced.get() or 0
+        if self._phone:
+            self._phone.tick(settings)
         while (newest := self._store.audit.length()) > self._seen:
             events = self._store.audit.of_kinds(_KINDS, self._seen, newest)
             for event in events:
@@ -52,9 +72,16 @@ class Announcer:
             print("\a", end="", flush=True)
 
     def close(self) -> None:
+        if self._phone:
+            self._phone.close()
         if self._seen:
             self._store.values.announced.set(self._seen)
         self._delivery.wait(2)
+
+    def _deliver(self, place: Destination, notice: notify.Notice, deadline: float) -> notify.Receipt:
+        if self._phone and place.phone and notice.gate:
+            return self._phone.send_gate(place.phone, notice, deadline)
+        return sending.send(place, notice, deadline)
 
     def _announce(self, event: Event) -> None:
         store = self._store
@@ -99,7 +126,10 @@ class Announcer:
 
     def _send(self, kind: notify.NoticeKind, title: str, body: str, task: Task | None, event: Event) -> None:
         title = f"{self._workspace.root.name}: {title}"
-        notify.enqueue(self._store, self._settings.targets, kind, title, body, task, f"event {event.seq}")
+        gate = int(event.data["gate"]) if event.kind == AuditKind.GATE_OPENED else None
+        notify.enqueue(
+            self._store, self._settings.targets, kind, title, body, task, f"event {event.seq}", gate
+        )
 
     def _changes(self, task: Task) -> str:
         try:

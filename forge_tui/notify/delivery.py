@@ -7,7 +7,7 @@ from collections.abc import Callable
 from forge_tui.clock import back_off
 from forge_tui.errors import ForgeError
 from forge_tui.notify import outbox, sending
-from forge_tui.notify.notice import Delivery, State
+from forge_tui.notify.notice import Delivery, Notice, Receipt, State
 from forge_tui.notify.targets import BELL, Destination, Targets
 from forge_tui.pipeline.alert import Alert
 from forge_tui.store.store import Store
@@ -21,8 +21,13 @@ _CONFIG = "config"
 
 class DeliveryWorker:
     def __init__(
-        self, store: Store, targets: Callable[[], Targets], deadline: float = sending.DEADLINE
+        self,
+        store: Store,
+        targets: Callable[[], Targets],
+        deadline: float = sending.DEADLINE,
+        send: Callable[[Destination, Notice, float], Receipt] | None = None,
     ) -> None:
+        self._send = send or sending.send
         self._store, self._targets, self._deadline = store, targets, deadline
         self._rows = outbox.deliveries(store)
         self._lanes: dict[str, threading.Thread] = {}
@@ -78,7 +83,7 @@ class DeliveryWorker:
                 return
             pause = back_off(row.attempts + 1, _FIRST_WAIT, _LONGEST_WAIT)
             row = self._rows.change(identity, attempts=row.attempts + 1, retry_at=clock() + pause)
-        receipt = sending.send(place, outbox.notices(self._store).get(row.notice), self._deadline)
+        receipt = self._send(place, outbox.notices(self._store).get(row.notice), self._deadline)
         with self._store.transaction():
             if receipt.arrived:
                 outbox.record_arrival(self._store, row, receipt.answer, clock())

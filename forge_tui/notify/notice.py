@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+TRY_LATER = (408, 409, 423, 425, 429)
+"""The HTTP statuses below 500 after which a notice is sent again."""
+
 
 class NoticeKind(StrEnum):
     NEEDS_YOU = "needs-you"
@@ -27,6 +30,8 @@ class Notice:
     task: str | None = None
     task_id: int | None = None
     created: float = 0.0
+    gate: int | None = None
+    """The gate that it announces."""
 
     @property
     def subject(self) -> str:
@@ -38,7 +43,7 @@ class Notice:
 class Delivery:
     notice: int
     destination: str
-    """`bell`, `desktop`, or the digest of a URL."""
+    """`bell`, `desktop`, `phone`, or the digest of a URL."""
     label: str
     id: int = 0
     state: State = State.PENDING

@@ -32,7 +32,14 @@ def deliveries(store: Store) -> DeliveryTable[Delivery]:
 
 
 def enqueue(
-    store: Store, targets: Targets, kind: NoticeKind | str, title: str, body: str, task: Task | None, key: str
+    store: Store,
+    targets: Targets,
+    kind: NoticeKind | str,
+    title: str,
+    body: str,
+    task: Task | None,
+    key: str,
+    gate: int | None = None,
 ) -> Notice | None:
     """Queue a notice for every target, once for each `key`. None when the user does not want this kind."""
     if NoticeKind(kind) not in targets.events:
@@ -46,6 +53,7 @@ def enqueue(
         task=_line(task.name) if task else None,
         task_id=task.id if task else None,
         created=time.time(),
+        gate=gate,
     )
     with store.transaction():
         if known := notices(store).with_key(notice.key):

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any
 
 _TYPES = {"needs-you": "warning", "failed": "failure", "finished": "success"}
-_TRY_LATER = (408, 409, 423, 425, 429)
 _SMTP_GOODBYE = 221
 
 
@@ -24,7 +23,7 @@ class _Answer:
     permanent: bool = False
 
 
-def _overhear_http(answers: list[_Answer]) -> None:
+def _overhear_http(answers: list[_Answer], try_later: list[int]) -> None:
     import requests
 
     send = requests.Session.send
@@ -37,7 +36,7 @@ def _overhear_http(answers: list[_Answer]) -> None:
             raise
         code, body = response.status_code, response.content[:8000].decode("utf-8", "replace")
         answers.append(
-            _Answer(f"HTTP {code}", body, code >= 300, 400 <= code < 500 and code not in _TRY_LATER)
+            _Answer(f"HTTP {code}", body, code >= 300, 400 <= code < 500 and code not in try_later)
         )
         return response
 
@@ -56,11 +55,11 @@ def _overhear_smtp(answers: list[_Answer]) -> None:
     smtplib.SMTP.getreply = overheard  # type: ignore[method-assign, assignment]
 
 
-def _push(order: dict[str, str]) -> tuple[bool, _Answer]:
+def _push(order: dict[str, Any]) -> tuple[bool, _Answer]:
     import apprise
 
     answers: list[_Answer] = []
-    _overhear_http(answers)
+    _overhear_http(answers, order["try_later"])
     _overhear_smtp(answers)
     service = apprise.Apprise.instantiate(order["url"])
     if service is None:

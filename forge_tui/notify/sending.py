@@ -1,4 +1,4 @@
-"""Makes one attempt to send a notice. It runs in a child process, which a deadline can always end."""
+"""Makes one attempt to send a notice. apprise runs in a child process, which a deadline can always end."""
 
 import html
 import json
@@ -10,7 +10,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from forge_tui.masking import MASK, mask
-from forge_tui.notify.notice import Notice, NoticeKind, Receipt
+from forge_tui.notify.notice import TRY_LATER, Notice, NoticeKind, Receipt
+from forge_tui.notify.phone import publishing
 from forge_tui.notify.targets import BELL, DESKTOP, Destination, Targets
 from forge_tui.text import clean, one_line
 
@@ -20,6 +21,8 @@ _APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title
 
 
 def send(place: Destination, notice: Notice, deadline: float = DEADLINE) -> Receipt:
+    if place.phone:
+        return publishing.publish(place.phone, notice, deadline)
     try:
         return _desktop(notice, deadline) if place == DESKTOP else _push(place.url, notice, deadline)
     except subprocess.TimeoutExpired:
@@ -33,7 +36,10 @@ def test(targets: Targets, deadline: float = DEADLINE) -> list[tuple[str, Receip
     notice = Notice("test", NoticeKind.FINISHED, "Test notice", "Notices from forge-tui reach this target.")
     places = [place for place in targets.destinations.values() if place != BELL]
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda place: (place.label, send(place, notice, deadline)), places))
+        receipts = list(pool.map(lambda place: (place.label, send(place, notice, deadline)), places))
+    if targets.phone:
+        receipts.append(("phone's buttons", publishing.try_buttons(targets.phone, deadline)))
+    return receipts
 
 
 def _desktop(notice: Notice, deadline: float) -> Receipt:
@@ -59,7 +65,8 @@ def _push(url: str, notice: Notice, deadline: float) -> Receipt:
     # The URL goes in on stdin, since anyone can read argv. -P keeps this folder's modules off the path.
     order = {"url": url, "kind": notice.kind, "title": notice.subject, "body": notice.body or notice.title}
     argv = [sys.executable, "-P", str(Path(__file__).with_name("push.py")), str(int(deadline) + 5)]
-    done = subprocess.run(argv, input=json.dumps(order).encode(), capture_output=True, timeout=deadline)
+    given = json.dumps({**order, "try_later": TRY_LATER}).encode()
+    done = subprocess.run(argv, input=given, capture_output=True, timeout=deadline)
     try:
         report = json.loads(done.stdout.splitlines()[-1])
     except (IndexError, ValueError):

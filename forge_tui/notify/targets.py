@@ -8,6 +8,7 @@ from datetime import time
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError, suggest
 from forge_tui.notify.notice import NoticeKind
+from forge_tui.notify.phone.settings import Phone, load_phone
 
 _SCHEME = re.compile(r"[a-z][a-z0-9]{1,19}://")
 # Other services put a token or a topic where the host would be.
@@ -19,6 +20,7 @@ class Destination:
     key: str
     label: str
     url: str = field(default="", repr=False)
+    phone: Phone | None = None
 
     @classmethod
     def of(cls, url: str) -> "Destination":
@@ -39,16 +41,18 @@ class Targets:
     events: tuple[NoticeKind, ...] = tuple(NoticeKind)
     daily: time | None = None
     """The local time of the daily summary."""
+    phone: Phone | None = None
 
     @property
     def destinations(self) -> dict[str, Destination]:
         local = [place for place, wanted in ((BELL, self.bell), (DESKTOP, self.desktop)) if wanted]
-        return {place.key: place for place in (*local, *map(Destination.of, self.urls))}
+        phone = [Destination("phone", "phone", phone=self.phone)] if self.phone else []
+        return {place.key: place for place in (*local, *phone, *map(Destination.of, self.urls))}
 
 
 def load_targets(table: Table) -> Targets:
     """Read the `[notify]` table. A URL is checked only when it is used, so a bad one stops nothing else."""
-    table.only(("urls", "bell", "desktop", "events", "daily"))
+    table.only(("urls", "bell", "desktop", "events", "daily", "phone"))
     try:
         urls = table.words("urls")
     except ConfigError:
@@ -64,7 +68,10 @@ def load_targets(table: Table) -> Targets:
             )
     daily = _time_of_day(table) if "daily" in table else None
     kinds = dict.fromkeys((*map(NoticeKind, events), *([NoticeKind.DAILY] if daily else ())))
-    return Targets(urls, table.flag("bell", True), table.flag("desktop"), tuple(kinds), daily)
+    if not isinstance(table.data.get("phone", {}), dict):
+        raise table.error("phone", f'"phone"{table.where} must be a table: [notify.phone].')
+    phone = load_phone(table.table("phone")) if "phone" in table else None
+    return Targets(urls, table.flag("bell", True), table.flag("desktop"), tuple(kinds), daily, phone)
 
 
 def _time_of_day(table: Table) -> time:

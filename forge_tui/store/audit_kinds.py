@@ -65,6 +65,7 @@ class AuditKind(StrEnum):
     OVERLAP = auto()
     OVERRIDE = auto()
     PAUSED = auto()
+    PHONE_REFUSED = auto()
     PLAN_EDITED = auto()
     PROPOSED = auto()
     PULL_MERGED = auto()

@@ -14,6 +14,7 @@ from typing import Generic, Protocol, TypeVar
 from forge_tui.pipeline.comments import Comment
 from forge_tui.pipeline.foresight import Foresight
 from forge_tui.pipeline.landing_queue import LandingQueue
+from forge_tui.pipeline.phone import Grants, Inbox
 from forge_tui.pipeline.seat import Scale
 from forge_tui.pipeline.task import Override
 from forge_tui.store import codec
@@ -107,6 +108,13 @@ class Values:
         self.swarmforge_pick_up = Value(texts, "swarmforge_picked_up", PickUp)
         self.slots = Value[dict[str, str]](texts, "slots", json.loads, partial(json.dumps, sort_keys=True))
         """Set while agents are capped: each queued role with why it waits, or "" if it has a slot."""
+        self.phone_tag = Value(texts, "phone-tag:1", str)
+        """What this project's codes start with, which tells them from another project's."""
+        self.phone_inbox = Value(texts, "phone-inbox:1", partial(codec.load, Inbox), codec.dump)
+
+    def phone_grants(self, gate: int) -> Value[Grants]:
+        """The hashes of the codes with which a phone may answer this gate."""
+        return Value(self._texts, f"phone-grants:1:{gate}", partial(codec.load, Grants), codec.dump)
 
     def progress(self, task: int) -> Value[str]:
         """What the task's running check last reported."""

@@ -1,0 +1,1 @@
+"""Puts gates before the operator's phone, and carries out the answers that come back."""
