@@ -16,6 +16,7 @@ from forge_tui.commands.diagnosis import Level as Level
 from forge_tui.commands.phone.diagnosis import examine_phone
 from forge_tui.commands.repository_health import examine_repository
 from forge_tui.commands.trial.advice import on_unmeasured
+from forge_tui.commands.triggers import examine_triggers
 from forge_tui.config.prompts import WORD_LIMIT
 from forge_tui.engine import daemon_lock, sandbox_status, trust
 from forge_tui.engine.settings import Settings, is_configured, load_settings
@@ -57,6 +58,7 @@ def examine(folder: Path) -> list[Diagnosis]:
             *_config(workspace, settings),
             *_agents(workspace, settings),
             *examine_costs(workspace, settings),
+            *examine_triggers(workspace, settings),
         ]
         step = "sandbox"
         sandbox_status.require(workspace, settings)

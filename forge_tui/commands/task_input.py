@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from forge_tui.engine.workspace import Workspace
-from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.errors import ConfigError
 from forge_tui.pipeline.brief import LONGEST_CRITERION, MOST_CRITERIA, Criterion
 from forge_tui.pipeline.facts import PULL_HEAD
 from forge_tui.pipeline.pack import Pack
-from forge_tui.repo import refs
 from forge_tui.text import clean, one_line
 
 LONGEST_TEXT, LONGEST_NAME = 1_000_000, 1_000
@@ -68,14 +66,3 @@ def valid_priority(priority: int) -> int:
     if not 0 <= priority <= 99:
         raise ConfigError(f"Priority {priority} is out of range. Use 0 (first) to 99.")
     return priority
-
-
-def target_and_tip(workspace: Workspace, wanted: str) -> tuple[str, str]:
-    branch = wanted or workspace.git.branch()
-    if not branch:
-        raise ForgeError(
-            "HEAD is detached, so the task has no branch to land on. Check one out, or give --target."
-        )
-    if not refs.has_branch(workspace.git, branch):
-        raise ForgeError(f'There is no branch "{one_line(branch)}" for the task to land on.')
-    return branch, workspace.git.resolve(f"refs/heads/{branch}")

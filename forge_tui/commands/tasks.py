@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from forge_tui.commands import task_input
 from forge_tui.engine import assignments, daemon_lock, race_entries, races, transitions
-from forge_tui.engine.new_task import insert_task, require_free
+from forge_tui.engine.new_task import insert_task, require_free, target_and_tip
 from forge_tui.engine.settings import Settings, load_settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
@@ -39,10 +39,7 @@ def live(workspace: Workspace, name: str) -> Task:
 
 
 def usable_pack(settings: Settings, name: str | None) -> Pack:
-    pack = settings.pack_named(name)
-    if name and (missing := settings.missing_programs(pack)):
-        raise ConfigError("\n".join(missing))
-    return pack
+    return settings.usable_pack(name)
 
 
 def add(
@@ -68,7 +65,7 @@ def add(
     entered = {} if race is None else race_entries.read(settings, chosen, race)
     entered = {label: task_input.fitted(each, facts or {}, criteria) for label, each in entered.items()}
     chosen = chosen if entered else task_input.fitted(chosen, facts or {}, criteria)
-    target, tip = task_input.target_and_tip(workspace, target or settings.config.target)
+    target, tip = target_and_tip(workspace, target or settings.config.target)
     task = Task(
         name,
         slug(name),

@@ -12,6 +12,7 @@ from forge_tui.config.counts import MOST_SEATS
 from forge_tui.config.risk import read_when
 from forge_tui.config.swarmforge import Conf
 from forge_tui.config.table import Table
+from forge_tui.config.triggers import Trigger, read_triggers
 from forge_tui.errors import ConfigError
 from forge_tui.pipeline.permissions import Permissions
 from forge_tui.pipeline.risk import When
@@ -53,6 +54,7 @@ _TABLES = (
     "hosting",
     "environment",
     "review",
+    "triggers",
 )
 
 
@@ -164,6 +166,7 @@ class Config:
     counts: Mapping[str, int] = field(default_factory=dict)
     """Apart from `roles`, because a change of those relaunches the role."""
     teardown: str = ""
+    triggers: tuple[Trigger, ...] = ()
 
     def count(self, role: str) -> int:
         return self.counts.get(role, 1)
@@ -218,6 +221,7 @@ def parse_config(table: Table, root: Path) -> Config:
         budget=Budget(**_numbers(table.table("budget"), Budget)),
         memory_words=table.table("memory").integer("words", 300),
         environment=_environment(table.table("environment")),
+        triggers=read_triggers(table),
         review=read_when(table.table("review")),
     )
 

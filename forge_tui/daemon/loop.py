@@ -38,6 +38,7 @@ from forge_tui.seats.supervisor import Supervisor
 from forge_tui.store.audit import DAEMON
 from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.store.database import Damaged
+from forge_tui.triggers.watch import TriggerWatch
 
 SCAN_EVERY = 1.0
 LOOK_EVERY = 0.5
@@ -69,6 +70,7 @@ class Daemon:
         self._outbox_reader = OutboxReader(workspace, self._jobs, self._effects)
         self._supervisor = Supervisor(workspace, self._jobs)
         self._overlaps = OverlapWatch(workspace, self._jobs)
+        self._triggers = TriggerWatch(workspace, self._jobs)
         self._announcer = Announcer(
             workspace, settings, rings=mode is daemon_lock.Mode.FOREGROUND and os.isatty(1), phone=phone
         )
@@ -172,6 +174,7 @@ class Daemon:
                 if asked or time.monotonic() - self._maintained >= SCAN_EVERY:
                     self._maintained = time.monotonic()
                     self._guard("tending", self._maintain)
+                self._guard("triggers", lambda: self._triggers.tick(self._reloader.settings))
             self._requested.wait(_PAUSE)
             self._scan_now.wait(LOOK_EVERY if self._store.tasks.count_live() else REST_EVERY)
 

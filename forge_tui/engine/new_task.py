@@ -7,6 +7,7 @@ from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.pack import Pack
 from forge_tui.pipeline.task import Task
+from forge_tui.repo import refs
 from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.text import one_line
 
@@ -24,6 +25,17 @@ def insert_task(workspace: Workspace, task: Task, pack: Pack, actor: str) -> Tas
             AuditKind.TASK_ADDED, actor, one_line(task.text, 200), task, pack=pack.name, target=task.target
         )
     return task
+
+
+def target_and_tip(workspace: Workspace, wanted: str) -> tuple[str, str]:
+    branch = wanted or workspace.git.branch()
+    if not branch:
+        raise ForgeError(
+            "HEAD is detached, so the task has no branch to land on. Check one out, or give --target."
+        )
+    if not refs.has_branch(workspace.git, branch):
+        raise ForgeError(f'There is no branch "{one_line(branch)}" for the task to land on.')
+    return branch, workspace.git.resolve(f"refs/heads/{branch}")
 
 
 def require_free(workspace: Workspace, name: str) -> None:

@@ -41,6 +41,13 @@ class Settings:
             return self.routes[name]
         return load_pack(packs.find_pack(name, self.config.root), self.config) if name else self.pack
 
+    def usable_pack(self, name: str | None) -> Pack:
+        """The pack of this name, if its roles' agents are installed; with no name, the default one."""
+        pack = self.pack_named(name)
+        if name and (missing := self.missing_programs(pack)):
+            raise ConfigError("\n".join(missing))
+        return pack
+
     def role_at(self, stage: Stage) -> RoleSettings:
         """The role's settings at this stage. An agent that was chosen for the task gives way to no other."""
         role = self.config.role(stage.name)
@@ -106,6 +113,7 @@ def settings_of(config: Config) -> Settings:
         raise config.table.error("pack", str(error)) from None
     settings = Settings(config, user, backends, load_pack(folder, config), load_targets(user.table("notify")))
     _refuse_mistyped_roles(settings)
+    _check_trigger_packs(settings)
     return settings
 
 
@@ -161,6 +169,17 @@ class _EmptyCommit(Changes):
     """A commit with no file, so that a check can be screened without reading a repository."""
 
     tracked = ()
+
+
+def _check_trigger_packs(settings: Settings) -> None:
+    for trigger in settings.config.triggers:
+        try:
+            pack = settings.pack_named(trigger.pack)
+        except ConfigError as error:
+            raise trigger.table.error("pack", str(error)) from None
+        if pack.reviews:
+            problem = f"the pack {pack.name} reviews a pull request, and a trigger has none. Name another."
+            raise trigger.table.error("pack", problem)
 
 
 def _refuse_mistyped_roles(settings: Settings) -> None:

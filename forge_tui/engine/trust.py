@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from forge_tui.checks.catalog import command_lines, is_hidden, only_enabled
 from forge_tui.config.packs import known_packs
 from forge_tui.config.project import SandboxMode
 from forge_tui.config.table import Table
+from forge_tui.config.triggers import Trigger
 from forge_tui.engine.settings import Settings, check_settings
 from forge_tui.engine.swarmforge.quality_tools import with_detected_checks
 from forge_tui.engine.workspace import Workspace
@@ -20,6 +22,7 @@ from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.text import one_line
 
 _SHARED = "flow: shared, with no sandbox"
+_TRIGGER = "trigger: "
 _CLUSTER = ("scheduler", "worker_setup")
 _POWERS = ("args", "permissions", "allow", "env", "pass_env")
 
@@ -84,7 +87,12 @@ def written_commands(settings: Settings) -> list[str]:
     found += [f"sandbox path: {path}" for path in settings.config.sandbox_paths]
     if "hosting" in table:
         found.append(f"hosting: {_plain(table.table('hosting').data)}")
+    found += map(trigger_line, settings.config.triggers)
     return found + _check_commands(table.named("checks"))
+
+
+def trigger_line(trigger: Trigger) -> str:
+    return _TRIGGER + _plain(trigger.table.data)
 
 
 def all_commands(workspace: Workspace, settings: Settings) -> list[str]:
@@ -115,6 +123,8 @@ def accept(workspace: Workspace, commands: Iterable[str]) -> list[str]:
         new = untrusted(workspace, commands)
         for command in new:
             workspace.store.values.trusted(command).set(True)
+            if command.startswith(_TRIGGER):
+                workspace.store.triggers.trusted_at(command).set(time.time())
         if new:
             workspace.store.audit.record(AuditKind.TRUSTED, OPERATOR, "; ".join(new))
     return new

@@ -40,6 +40,10 @@ class Api(ABC):
     def get(self, path: str) -> Json:
         return self._call("GET", path)[0]
 
+    def get_public(self, path: str) -> Json:
+        """Fetch JSON from the host's web site, as a visitor. None if a visitor is not shown it."""
+        return None
+
     def post(self, path: str, body: Json) -> Json:
         return self._call("POST", path, json.dumps(body).encode())[0]
 

@@ -2,6 +2,7 @@
 
 from forge_tui.hosting import rows
 from forge_tui.hosting.api import Json
+from forge_tui.hosting.gitea_issues import GiteaIssues
 from forge_tui.hosting.host import Feedback
 from forge_tui.hosting.rest_host import RestHost
 
@@ -10,6 +11,10 @@ _LATELY_CLOSED = 100
 
 
 class Gitea(RestHost):
+    @property
+    def issues(self) -> GiteaIssues:
+        return GiteaIssues(self.api, self.repository)
+
     def _pulls(self, branch: str, state: str) -> list[Json]:
         # The list has no filter by head, and the look-up by base and head gives only one of several.
         if state == "open":

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from forge_tui.hosting import rows
 from forge_tui.hosting.api import Json
 from forge_tui.hosting.errors import HostError, redact
+from forge_tui.hosting.github_issues import GitHubIssues
 from forge_tui.hosting.host import Feedback, FeedbackKind, HostChecks
 from forge_tui.hosting.rest_host import RestHost
 from forge_tui.text import one_line
@@ -31,6 +32,10 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
 
 
 class GitHub(RestHost):
+    @property
+    def issues(self) -> GitHubIssues:
+        return GitHubIssues(self.api, self.repository)
+
     def _pulls(self, branch: str, state: str) -> list[Json]:
         owner = self.repository.partition("/")[0]
         return self.api.pages(f"{self._root}/pulls", state=state, head=f"{owner}:{branch}")

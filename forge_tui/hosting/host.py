@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
+from forge_tui.hosting.issue_tracker import Issue as Issue
+from forge_tui.hosting.issue_tracker import IssueTracker
+
 
 class PullState(StrEnum):
     OPEN = "open"
@@ -45,16 +48,6 @@ class Opened:
     pull: Pull
     warnings: tuple[str, ...] = ()
     """What the host refused without harm to the pull request, such as an unknown reviewer."""
-
-
-@dataclass(frozen=True)
-class Issue:
-    number: int
-    url: str
-    title: str
-    body: str
-    author: str
-    open: bool
 
 
 class FeedbackKind(StrEnum):
@@ -110,6 +103,9 @@ class Host(Protocol):
         """The checks whose latest run on this commit failed."""
 
     def protects(self, branch: str) -> bool: ...
+
+    @property
+    def issues(self) -> IssueTracker: ...
 
     def issue(self, number: int) -> Issue: ...
 

@@ -1,8 +1,10 @@
 """Turns the JSON that GitHub and Gitea have in common into values, and cleans its text."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 
 from forge_tui.hosting.api import Json
 from forge_tui.hosting.errors import HostError, redact
@@ -29,8 +31,12 @@ def understood() -> Iterator[None]:
         ) from None
 
 
-def author(row: Json) -> str:
-    return one_line((row.get("user") or {}).get("login") or "ghost")
+def moment(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
+def author(row: Json, key: str = "user") -> str:
+    return one_line((row.get(key) or {}).get("login") or "ghost")
 
 
 def is_bot(row: Json) -> bool:
@@ -64,7 +70,10 @@ def pull(row: Json, branch: str, head: str) -> Pull:
 
 def issue(row: Json) -> Issue:
     title = one_line(row["title"])
-    return Issue(int(row["number"]), link(row), title, body(row), author(row), row["state"] == "open")
+    # Gitea files an imported issue under the account that imported it.
+    writer = f"{one_line(row['original_author'])} (imported)" if row.get("original_author") else author(row)
+    updated = moment(row["updated_at"]) if "updated_at" in row else math.inf
+    return Issue(int(row["number"]), link(row), title, body(row), writer, row["state"] == "open", updated)
 
 
 def stands(review: Json) -> bool:

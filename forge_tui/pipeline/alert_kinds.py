@@ -3,3 +3,5 @@
 CONFIG = "config"
 FAILED_MAIL = "mail"
 DATABASE = "database"
+TRIGGER_CAP = "daily-cap"
+TRIGGER_HOST = "trigger"

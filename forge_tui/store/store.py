@@ -19,6 +19,7 @@ from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.store.database import Database
 from forge_tui.store.records import Records
 from forge_tui.store.rows import Child, Effect, EffectKind, Measurement, Reply
+from forge_tui.store.trigger_values import TriggerValues
 from forge_tui.store.values import Values
 from forge_tui.text import clean
 
@@ -31,6 +32,7 @@ class Store(Database):
         super().__init__(folder)
         self.audit = Audit(self)
         self.values = Values(self)
+        self.triggers = TriggerValues(self)
         self.tasks = tables.TaskTable(self, "tasks", Task)
         self.mail = tables.MailTable(self, "mail", Mail)
         self.assignments = tables.AssignmentTable(self, "assignments", Assignment)
