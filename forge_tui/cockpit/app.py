@@ -1,17 +1,24 @@
 """The Textual app for one project. It opens the first screen, reloads themes, and asks before quitting."""
 
+import asyncio
+import sqlite3
 from collections.abc import Mapping
 from enum import Enum
 from functools import partial
 
 from forge_tui.cockpit import dialogs, themes
+from forge_tui.cockpit.base import Page
 from forge_tui.cockpit.base_app import BaseApp
+from forge_tui.cockpit.dialogs.palette import place_label
 from forge_tui.cockpit.glyphs import line
+from forge_tui.cockpit.home import navigation
 from forge_tui.cockpit.home.quit_dialog import Leaving
 from forge_tui.cockpit.home.screen import HomeScreen
 from forge_tui.commands import swarm
+from forge_tui.commands.finding import Findable, Kind, findables
 from forge_tui.daemon.embedded import EmbeddedDaemon
 from forge_tui.engine.workspace import Workspace
+from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.text import one_line
 
 _THEMES_AFTER = 1.0
@@ -77,11 +84,30 @@ class Cockpit(BaseApp):
     async def action_choose_theme(self) -> None:
         def use(name: str) -> None:
             self.theme = name
-            self.notify(f'To keep it, put theme = "{name}" in your config.toml.')
+            self.run_worker(partial(self._remember_theme, name), thread=True)
 
         await self.push_screen(
             dialogs.Picker("Theme", [dialogs.Choice(line(n), partial(use, n)) for n in self.themes.by_name])
         )
+
+    async def places(self) -> list[dialogs.Choice]:
+        if not (self.home and isinstance(self.screen, Page)):
+            return []
+        try:
+            found = await asyncio.to_thread(findables, self.workspace)
+        except (ForgeError, OSError, sqlite3.Error) as error:
+            self.notify(f"The tasks cannot be read: {error}", severity="error")
+            return []
+        return [dialogs.Choice(place_label(each), partial(self._open, each)) for each in found]
+
+    def _open(self, found: Findable) -> None:
+        (navigation.gate if found.kind is Kind.GATE else navigation.task)(self, self.workspace, found.id)
+
+    def _remember_theme(self, name: str) -> None:
+        try:
+            themes.remember(name)
+        except ConfigError as error:
+            self.notify(f"The theme is not kept for next time. {error}", severity="warning", timeout=12)
 
     def _enter(self, admitted: bool | None) -> None:
         if not admitted:

@@ -73,8 +73,14 @@ class Keyed(_Node):
         """Returns the action with the label and help that are true here. Most screens keep the table's."""
         return action
 
+    def clear_first(self) -> bool:
+        """Clears what going back must clear before it goes anywhere, and says whether there was any."""
+        return False
+
     async def action_act(self, name: str, *arguments: int) -> None:
-        await _catch_up(self.app.focused)
+        await _catch_up(focused := self.app.focused)
+        if name in ("back", "cancel") and isinstance(focused, Keyed) and focused.clear_first():
+            return
         if reason := self.why_not(name):
             self.app.notify(reason, severity="warning")
         else:

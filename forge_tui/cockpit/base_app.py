@@ -11,7 +11,7 @@ from forge_tui.cockpit.actions.offers import offers
 from forge_tui.cockpit.base import Page
 from forge_tui.cockpit.dialogs.help import Help
 from forge_tui.cockpit.dialogs.palette import palette
-from forge_tui.cockpit.dialogs.picker import Picker
+from forge_tui.cockpit.dialogs.picker import Choice, Picker
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError
 from forge_tui.text import clean, one_line
@@ -20,6 +20,8 @@ from forge_tui.text import clean, one_line
 class BaseApp(App[int], inherit_bindings=False):
     CSS = """
     * { scrollbar-size-vertical: 1; scrollbar-size-horizontal: 1; }
+    Input.-textual-compact { background: $foreground 14%; }
+    Input.-textual-compact:focus { background: $primary 30%; background-tint: transparent; }
     Toast { width: 52; max-width: 70%; padding: 0 1; }
     """
     ESCAPE_TO_MINIMIZE: ClassVar[bool] = False
@@ -67,10 +69,14 @@ class BaseApp(App[int], inherit_bindings=False):
         if isinstance(self.screen, Page):
             self.push_screen(TaskScreen(self.screen.workspace, task_id))
 
+    async def places(self) -> list[Choice]:
+        """Returns what the palette finds besides commands."""
+        return []
+
     def action_show_help(self) -> None:
         if not isinstance(self.screen, Help):
             self.push_screen(Help(offers(self.screen)))
 
     async def action_command_palette(self) -> None:  # type: ignore[override]
         if not isinstance(self.screen, Picker):
-            await self.push_screen(palette(offers(self.screen)))
+            await self.push_screen(palette(offers(self.screen), await self.places()))

@@ -7,19 +7,21 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from forge_tui.cockpit.actions.other_screens import CHOICES, CHOOSE
-from forge_tui.cockpit.base import Dialog, Keyed, KeyFooter, Page
+from forge_tui.cockpit.base import Dialog, KeyFooter, Page
 from forge_tui.cockpit.dialogs.buttons import buttons
+from forge_tui.cockpit.filtering import Filtered
 from forge_tui.cockpit.glyphs import FAILED, IDLE, line, plain
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
 
-class Choices(Keyed, OptionList, Generic[Key], inherit_bindings=False):
+class Choices(Filtered, OptionList, Generic[Key], inherit_bindings=False):
     """Rows named by keys. A click selects a row, and a click on the selected one opens it.
 
     Enter is left to the screen. Taking it with a priority binding would let it overtake keys typed before it.
@@ -39,9 +41,14 @@ class Choices(Keyed, OptionList, Generic[Key], inherit_bindings=False):
     Choices:nocolor:focus > .option-list--option-highlighted { text-style: bold underline; }
     """
 
+    class FilterChanged(Message):
+        """The operator has changed the filter."""
+
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self._rows: list[tuple[Key | None, Content]] = []
+        self._all_rows = self._rows
+        self._also: set[Key] = set()
         self.say("Loading…")
 
     @property
@@ -49,9 +56,17 @@ class Choices(Keyed, OptionList, Generic[Key], inherit_bindings=False):
         return None if self.highlighted is None else self._rows[self.highlighted][0]
 
     def show(self, rows: Iterable[tuple[Key | None, Content]], select: Key | None = None) -> None:
-        """Replaces the rows. One without a key is a heading. The selection stays on or near its row."""
+        """Replaces the rows. One without a key is a heading. The selection stays on or near its row.
+
+        A filter that would hide the row to `select` is cleared.
+        """
         wanted, place, old = self.selected if select is None else select, self.highlighted or 0, self._rows
-        self._rows = list(rows)
+        self._all_rows = list(rows)
+        if any(
+            key == select and not self._keeps(key, label) for key, label in self._all_rows if key is not None
+        ):
+            self.filter_text = ""
+        self._rows = self._filtered() if self.filter_text else self._all_rows
         if len(old) != len(self._rows) or any(
             key != was or not label.is_same(shown)
             for (key, label), (was, shown) in zip(self._rows, old, strict=True)
@@ -63,12 +78,37 @@ class Choices(Keyed, OptionList, Generic[Key], inherit_bindings=False):
             places, key=lambda n: (self._rows[n][0] != wanted, abs(n - place)), default=None
         )
 
+    def let_through(self, keys: Iterable[Key]) -> None:
+        """Shows these rows too, until the filter changes."""
+        self._also = set(keys)
+        self.show(self._all_rows)
+
+    def apply_filter(self) -> None:
+        self.let_through(())
+        self.post_message(self.FilterChanged())
+        self.scroll_home(animate=False, immediate=True)
+        self.scroll_to_highlight()
+        self.screen.refresh_bindings()
+
+    def move_cursor(self, rows: int) -> None:
+        self.action_cursor_down() if rows > 0 else self.action_cursor_up()
+
     def say(self, words: str, style: str = IDLE) -> None:
         """Shows a message in place of the rows."""
         self.show([(None, plain(words, style))])
 
     def fail(self, problem: str) -> None:
         self.say(f"✗ {problem}", FAILED)
+
+    def _keeps(self, key: Key, label: Content) -> bool:
+        return key in self._also or self.matches(label.plain)
+
+    def _filtered(self) -> list[tuple[Key | None, Content]]:
+        """Returns the rows that match, under a heading that counts them."""
+        rows = [(key, label) for key, label in self._all_rows if key is not None]
+        kept = [(key, label) for key, label in rows if self._keeps(key, label)]
+        status = None, self.filter_status(len(kept), len(rows))
+        return [status, *kept] if kept else [status, (None, plain(self.no_match, IDLE))]
 
     async def _on_click(self, event: events.Click) -> None:
         event.prevent_default()
@@ -142,6 +182,8 @@ class Choose(Dialog[None]):
         self._list.call_after_refresh(self._list.scroll_to_highlight)
 
     def why_not(self, action: str) -> str | None:
+        if action == "accept" and self._ticked is None and self._list.selected is None:
+            return "No row is selected."
         return "Only one can be chosen here." if action == "tick" and self._ticked is None else None
 
     def on_option_list_option_selected(self) -> None:

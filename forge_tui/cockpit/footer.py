@@ -9,6 +9,8 @@ from forge_tui.cockpit.actions.offers import Offer, offers
 
 _ALWAYS = ("help", "quit", "back", "cancel")
 """The ways out keep their place at the end, however narrow the footer."""
+_FOREMOST = ("start", "open", "approve", "gate", "new_task")
+"""These get room before any other, wherever they stand."""
 
 
 class KeyFooter(Widget):
@@ -44,17 +46,31 @@ class KeyFooter(Widget):
     def _update(self, _: object = None) -> None:
         if not self.is_attached:
             return
-        working = [each for each in offers(self.screen) if each.action.footer and each.keys]
-        working = [each for each in working if each.why_not is None]
-        last = sorted((each for each in working if each.action.name in _ALWAYS), key=_place)
-        room, shown = self.size.width - sum(map(_width, last)), []
-        for offer in working:
-            if offer not in last and _width(offer) <= room:
-                shown.append(offer)
-                room -= _width(offer)
-        if [*shown, *last] != self._shown:
-            self._shown = [*shown, *last]
+        offered = [each for each in offers(self.screen) if not (each.action.spare and self.screen.is_modal)]
+        if (shown := _fitting(offered, self.size.width)) != self._shown:
+            self._shown = shown
             self.refresh()
+
+
+def _fitting(offered: list[Offer], room: int) -> list[Offer]:
+    """Chooses the keys of the lit row and its screen, then the doors to other screens, then the ways out."""
+    lit = {"", *(each.scope.name for each in offered)}
+    working = [
+        each
+        for each in offered
+        if (each.action.footer or each.action.spare)
+        and each.keys
+        and each.why_not is None
+        and each.scope.about in lit
+    ]
+    last = sorted((each for each in working if each.action.name in _ALWAYS), key=_place)
+    others = sorted((each for each in working if each not in last), key=lambda each: each.action.spare)
+    room, chosen = room - sum(map(_width, last)), []
+    for offer in sorted(others, key=lambda each: each.action.name not in _FOREMOST):
+        if _width(offer) <= room:
+            chosen.append(offer)
+            room -= _width(offer)
+    return [*(each for each in others if each in chosen), *last]
 
 
 def _place(offer: Offer) -> int:

@@ -1,19 +1,24 @@
-"""Loads themes from TOML files, and reloads the user's own whenever one is saved."""
+"""Loads themes from TOML files, reloads the user's own when one is saved, and keeps the choice."""
 
 import contextlib
+import os
 import re
+import stat
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from textual.app import App
+from textual.color import Color
 from textual.theme import Theme
 
 from forge_tui import files
 from forge_tui.config.folders import config_folder
 from forge_tui.config.table import Table
+from forge_tui.config.user import FORMAT, user_file
 from forge_tui.errors import ConfigError, suggest
+from forge_tui.text import decoded
 
 DEFAULT = "dark"
 STATES = ("working", "needs-you", "failed", "done", "idle")
@@ -24,6 +29,8 @@ _COLOURS = (
     *("primary", "secondary", "accent", "foreground", "background"),
     *("surface", "panel", "success", "warning", "error"),
 )
+_FRAME = "panel-lighten-2"
+"""The colour of frames. Textual lightens the panel's colour for it, which on a light theme is white."""
 STATE_DEFAULTS = dict(zip(STATES, ("#5f9fe8", "#d99a1e", "#e5566b", "#4fa862", "#8a8f9c"), strict=True))
 """For `App.get_theme_variable_defaults`, so that CSS also parses under Textual's own themes."""
 
@@ -44,6 +51,24 @@ class Themes:
             app.theme = name
         elif app.is_running:
             app.mutate_reactive(App.theme)
+
+
+def remember(name: str) -> None:
+    """Writes the theme into the user's config, and keeps the rest of that file as it is."""
+    import tomlkit
+
+    path = user_file().resolve()
+    try:
+        exists = path.exists()
+        if exists and not os.access(path, os.W_OK):
+            raise ConfigError(f"{path} is read-only.")
+        config = tomlkit.parse(decoded(path.read_bytes()) if exists else f"format = {FORMAT}\n")
+        config["theme"] = name
+        files.write_atomically(
+            path, config.as_string(), stat.S_IMODE(path.stat().st_mode) if exists else 0o600
+        )
+    except (OSError, ValueError, tomlkit.exceptions.TOMLKitError) as error:
+        raise ConfigError(f"{path} cannot be changed: {error}") from None
 
 
 def user_folder() -> Path:
@@ -112,7 +137,11 @@ def read(path: Path, bases: Mapping[str, Theme]) -> Theme:
     variables |= {f"pane-{key}": value for key, value in _colours(pane, PANE_COLOURS, "contrast").items()}
     if "contrast" in pane:
         variables["pane-contrast"] = str(pane.number("contrast", least=1, most=21))
-    return Theme(path.stem, dark=table.flag("dark", base.dark), variables=variables, **colours)
+    if dark := table.flag("dark", base.dark):
+        variables.pop(_FRAME, None)
+    else:
+        variables[_FRAME] = Color.parse(colours["panel"]).darken(0.3).hex
+    return Theme(path.stem, dark=dark, variables=variables, **colours)
 
 
 def _colours(table: Table, keys: tuple[str, ...], *others: str) -> dict[str, str]:

@@ -22,6 +22,10 @@ def length(workspace: Workspace) -> int:
     return workspace.store.audit.length()
 
 
+def count(workspace: Workspace, only: Filter) -> int:
+    return workspace.store.audit.count(only)
+
+
 def kinds(workspace: Workspace) -> list[str]:
     """Returns the kinds of event that the log holds, in alphabetical order."""
     return workspace.store.audit.kinds()

@@ -19,6 +19,7 @@ OPERATOR = "(operator)"
 CHECKS = "(checks)"
 
 _COLUMNS = "seq, time, kind, actor, role, task, task_id, sha, text, data"
+_SEARCHED = "printf('%s %s %s %s %s %s', replace(kind, '_', ' '), kind, actor, task, sha, text)"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Filter:
             "? IN (actor, role)": self.role,
             "task = ?": self.task,
             "kind = ?": self.kind,
-            "instr(lower(printf('%s %s %s %s %s', kind, actor, task, sha, text)), lower(?))": self.search,
+            f"instr(lower({_SEARCHED}), lower(?))": self.search,
             "task_id = ?": self.task_id,
         }
         given = {test: value for test, value in tests.items() if value}
@@ -116,6 +117,10 @@ class Audit:
     def kinds(self) -> list[str]:
         """The kinds of event that the log holds, in alphabetical order."""
         return [kind for (kind,) in self._database.execute("SELECT DISTINCT kind FROM audit ORDER BY kind")]
+
+    def count(self, only: Filter) -> int:
+        where, values = only.sql()
+        return int(self._database.execute(f"SELECT count(*) FROM audit WHERE {where}", *values).fetchone()[0])
 
     def count_after(self, seq: int, kind: AuditKind) -> int:
         sql = "SELECT count(*) FROM audit WHERE kind = ? AND seq > ?"

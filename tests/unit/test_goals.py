@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from forge_tui.cockpit.home.board import lane_names
+from forge_tui.cockpit.home.lanes import lane_names
 from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.commands import gates, goal_plans
 from forge_tui.commands.overview import overview

@@ -31,6 +31,8 @@ class Action:
     """It is tried before the focused widget sees the key."""
     numbered: bool = False
     """Its keys are digits, and the action is given the one pressed. It cannot be remapped."""
+    spare: int = 0
+    """If not 0, it is shown in the room that the others leave in the footer. The lowest number goes first."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Scope:
     actions: tuple[Action, ...]
     within: "Scope | None" = None
     """For a widget, the scope of its screen. Remapping may not make their keys clash."""
+    about: str = ""
+    """The name of the scope whose rows it acts on. The footer shows its keys only while one is lit."""
 
     def id_of(self, action: Action) -> str:
         return f"{self.name}.{action.name}"

@@ -7,8 +7,26 @@ EVERYWHERE = Scope(
     "Everywhere",
     (
         Action("help", "question_mark,f1", "help", "Show the keys that work here.", footer=True),
-        Action("palette", "ctrl+p", "commands", "Search every action by name.", priority=True),
+        Action(
+            "palette", "ctrl+p", "find", "Find a command, task, goal or gate by name.", priority=True, spare=1
+        ),
         Action("quit", "ctrl+q", "quit", "Quit, and choose whether the swarm keeps running.", priority=True),
+    ),
+)
+FILTER = Scope(
+    "filter",
+    "Any list",
+    # With priority, so that keys typed straight after it go to the box.
+    (Action("search", "slash", "filter", "Show only the rows that hold some text.", True, True),),
+)
+FILTER_BOX = Scope(
+    "filter_box",
+    "Typing a filter",
+    (
+        Action("accept", "enter", "keep", "Keep the filter, and go back to the list.", True, True),
+        Action("down", "down", "down", "Select the next row.", priority=True),
+        Action("up", "up", "up", "Select the previous row.", priority=True),
+        Action("cancel", "escape", "clear", "Clear the filter.", True, True),
     ),
 )
 CONFIRM = Scope(
@@ -35,7 +53,7 @@ READER = Scope(
         Action("back", "escape,q", "back", "Close it.", footer=True),
         Action("down", "j", "down", "Scroll down; so do the arrow and page keys."),
         Action("up", "k", "up", "Scroll up."),
-        Action("copy", "y", "copy", "Copy the text to the terminal's clipboard.", footer=True),
+        Action("copy", "Y", "copy", "Copy the text to the terminal's clipboard.", footer=True),
     ),
 )
 PICKER = Scope(
@@ -56,11 +74,11 @@ SCROLLBACK = Scope(
         Action("search", "slash", "search", "Search the history.", True, True),
         Action("older", "n", "older match", "Go to the match before.", True),
         Action("newer", "N", "newer match", "Go to the match after.", True),
-        Action("select", "v,space", "select lines", "Start or drop a selection of lines.", True),
+        Action("select", "V", "select lines", "Start or drop a selection of lines.", True),
         Action(
-            "copy", "y,enter", "copy", "Copy the line or the selection to the terminal's clipboard.", True
+            "copy", "Y,enter", "copy", "Copy the line or the selection to the terminal's clipboard.", True
         ),
         Action("back", "escape,q", "back", "Close the search, drop the selection, or go back.", True),
     ),
 )
-SCOPES = (EVERYWHERE, CONFIRM, PROMPT, READER, PICKER, SCROLLBACK)
+SCOPES = (EVERYWHERE, FILTER, FILTER_BOX, CONFIRM, PROMPT, READER, PICKER, SCROLLBACK)

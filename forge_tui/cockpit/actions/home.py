@@ -14,24 +14,34 @@ HOME = Scope(
         _key("start", "S", "start the swarm", "Start the swarm after it was stopped.", True),
         _key("new_task", "n", "new", "Add a task.", True),
         _key("new_goal", "A", "new goal", "Give a large request to a planner, which splits it into tasks."),
-        _key("approve", "a", "approve", "Open the selected gate or task's gate, or else the oldest.", True),
-        _key("reject", "r", "reject", "Open that gate to request changes.", True),
-        _key("zoom", "z", "zoom", "Give the focused panel, or the selected pane, the whole screen.", True),
-        _key("log", "l", "log", "Go to the audit log.", True),
-        _key("mail", "M", "mail", "Go to the mail queues."),
-        _key("board", "b", "board", "Go to the board."),
-        _key("checks", "c", "checks", "Go to the checks."),
-        _key("cost", "dollar_sign", "cost", "Go to the cost table."),
+        _key("approve", "a", "open gate", "Open the lit row's gate, or else the oldest.", True),
+        _key("reject", "r", "reject", "Open that gate to request changes.", spare=6),
+        _key(
+            "failure",
+            "exclamation_mark",
+            "failure",
+            "Show the lit task's failed check, or else the newest.",
+            True,
+        ),
+        _key("diff", "d", "diff", "Show the diff of the lit task, or of the closing card.", True),
+        _key("zoom", "z", "zoom", "Give the focused panel, or the selected pane, the whole screen.", spare=2),
+        _key("log", "l", "log", "Go to the audit log.", spare=3),
+        _key("mail", "M", "mail", "Go to the mail queues.", spare=3),
+        _key("board", "b", "board", "Go to the board.", spare=3),
+        _key("checks", "c", "checks", "Go to the checks.", spare=3),
+        _key("cost", "dollar_sign", "cost", "Go to the cost table.", spare=5),
         _key("next_tab", "right_square_bracket", "next tab", "Show the next tab."),
         _key("previous_tab", "left_square_bracket", "previous tab", "Show the previous tab."),
-        _key("next_panel", "tab", "next panel", "Focus the next panel."),
+        _key("next_panel", "tab", "panel", "Focus the next panel.", spare=2),
         _key("previous_panel", "shift+tab", "previous panel", "Focus the previous panel."),
         _key("layout", "v", "layout", "Switch between a grid of panes and the selected pane alone."),
         _key("pause", "P", "pause", "Pause the whole swarm, or let it go on."),
-        _key("packs", "E", "packs", "Open the pack editor."),
-        _key("memory", "K", "memory", "Open the project's memory."),
-        _key("notices", "N", "notices", "Open the notices that were sent to you."),
-        _key("forge", "F", "forge", "Show every listed project, and what needs you in any of them."),
+        _key("packs", "E", "packs", "Open the pack editor.", spare=4),
+        _key("memory", "K", "memory", "Open the project's memory.", spare=4),
+        _key("notices", "N", "notices", "Open the notices that were sent to you.", spare=5),
+        _key(
+            "forge", "F", "projects", "Show every listed project, and what needs you in any of them.", spare=4
+        ),
         _key("trust", "ctrl+t", "trust", "Review the commands that the config would run."),
         _key("theme", "T", "theme", "Choose a theme."),
         _key("back", "escape", "back", "Leave a zoom, hide a banner, or return to the roles.", True),
@@ -48,12 +58,16 @@ ROLE = Scope(
         ),
         _key("restart", "R", "restart", "Restart it. Its worktree and mail are kept.", True),
         _key(
-            "interrupt", "i", "interrupt", "Interrupt its turn. Its process and conversation are kept.", True
+            "interrupt",
+            "i",
+            "interrupt",
+            "Interrupt its turn. Its process and conversation are kept.",
+            spare=5,
         ),
         _key("message", "m", "message", "Send it a message.", True),
         _key("explain", "w", "why", "Show why it is in its state, and its prompt.", True),
-        _key("history", "H", "history", "Read, search and copy its pane's history.", True),
-        _key("attach", "t", "tmux", "Attach to its pane with tmux itself; ctrl+] returns.", True),
+        _key("history", "H", "history", "Read, search and copy its pane's history.", spare=6),
+        _key("attach", "t", "tmux", "Attach to its pane with tmux itself; ctrl+] returns.", spare=6),
         _key("add_seat", "greater_than_sign", "add a seat", "Let one more agent do its role."),
         _key(
             "remove_seat",
@@ -67,6 +81,12 @@ ROLE = Scope(
         ),
     ),
     HOME,
+    about="roles",
+)
+CARD = Scope(
+    "card",
+    "The closing card",
+    (_key("undo", "U", "undo", "Take the card's task out, after a question.", True),),
 )
 LIST = Scope(
     "panel",
@@ -103,7 +123,7 @@ NEEDS = Scope(
         _key(
             "open", "enter", "go there", "Go to the gate, pane, task, mail or config that it is about.", True
         ),
-        _key("read", "space", "read", "Read all of it.", True),
+        _key("read", "I", "read", "Read all of it.", True),
     ),
     LIST,
 )
@@ -129,6 +149,7 @@ BOARD = Scope(
     (
         _key("left", "left", "left", "Go to the lane on the left."),
         _key("right", "right", "right", "Go to the lane on the right."),
+        _key("density", "B", "cards/rows", "Switch between cards and one row for each task.", True),
     ),
     TASK,
 )
@@ -137,8 +158,8 @@ AUDIT = Scope(
     "Audit",
     (
         _key("open", "enter", "open", "Open the event.", True),
-        _key("search", "slash", "search", "Show only the events that hold some text.", True),
-        _key("filter", "f", "filter", "Show only one role, task or kind.", True),
+        _key("search", "slash", "filter", "Show only the events that hold some text.", True),
+        _key("filter", "f", "only", "Show only one role, task or kind.", True),
         _key("clear", "backspace", "show all", "Clear the search and the filters.", True),
         _key("follow", "space", "pause/follow", "Pause the log, or follow it again.", True),
     ),
@@ -150,8 +171,8 @@ MAIL = Scope(
     (
         _key("open", "enter", "read", "Read the message.", True),
         _key("retry", "u", "retry", "Put failed mail back into its outbox.", True),
-        _key("drop", "d", "drop", "Drop failed mail or a waiting note, after a question.", True),
-        _key("reroute", "o", "reroute", "Send a waiting note to another role.", True),
+        _key("drop", "X", "drop", "Drop failed mail or a waiting note, after a question.", True),
+        _key("reroute", "e", "reroute", "Send a waiting note to another role.", True),
     ),
     LIST,
 )
@@ -198,12 +219,12 @@ LEAVING = Scope(
     "leaving",
     "Quitting",
     (
-        Action("leave", "l,enter,q", "leave it running", "Quit, and leave the swarm running.", True),
-        Action("stop", "s", "stop the swarm", "Quit, and stop the daemon and every role.", True),
+        Action("leave", "enter,q", "leave it running", "Quit, and leave the swarm running.", True),
+        Action("stop", "x", "stop the swarm", "Quit, and stop the daemon and every role.", True),
         Action("cancel", "escape", "stay", "Stay in the cockpit.", True),
     ),
 )
 SCOPES = (
-    *(HOME, ROLE, LIST, ROLES, PANE, NEEDS, TASK, BOARD, AUDIT, MAIL, CHECKS, CHECK_LOG, COST),
+    *(HOME, ROLE, CARD, LIST, ROLES, PANE, NEEDS, TASK, BOARD, AUDIT, MAIL, CHECKS, CHECK_LOG, COST),
     *(NEW_TASK, LEAVING),
 )

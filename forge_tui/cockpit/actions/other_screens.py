@@ -31,11 +31,11 @@ PACKS = Scope(
     (
         Action("open", "enter,e", "edit", "Edit the pack. A bundled one is saved as a copy.", footer=True),
         Action("new", "n", "new", "Start a pack with one coder.", footer=True),
-        Action("copy", "c", "copy", "Start a pack as a copy of this one.", footer=True),
-        Action("default", "d", "default", "Make it the pack of new tasks.", footer=True),
-        Action("trust", "t", "trust", "Read the commands that wait for your trust.", footer=True),
-        Action("export", "x", "export", "Write it as one file to share.", footer=True),
-        Action("import", "i", "import", "Take in an exported pack, or a pack's folder.", footer=True),
+        Action("copy", "plus", "copy", "Start a pack as a copy of this one.", footer=True),
+        Action("default", "p", "default", "Make it the pack of new tasks.", footer=True),
+        Action("trust", "ctrl+t", "trust", "Read the commands that wait for your trust.", footer=True),
+        Action("export", "ctrl+s", "export", "Write it as one file to share.", footer=True),
+        Action("import", "A", "import", "Take in an exported pack, or a pack's folder.", footer=True),
         _BACK,
     ),
 )
@@ -45,17 +45,17 @@ EDITOR = Scope(
     (
         Action("open", "enter", "change", "Go to the row's settings, or change the setting.", footer=True),
         Action("save", "ctrl+s", "save", "Save the pack under a raised version.", footer=True),
-        Action("add", "a", "add", "Add a role, a gate, an action or a check.", footer=True),
-        Action("remove", "x,delete", "remove", "Remove the stage or the check.", footer=True),
-        Action("reset", "r,backspace", "reset", "Return the setting to its default.", footer=True),
-        Action("prompt", "p", "prompt", "Edit the role's prompt.", footer=True),
-        Action("earlier", "K,shift+up", "up", "Move the stage one place earlier.", footer=True),
-        Action("later", "J,shift+down", "down", "Move the stage one place later.", footer=True),
-        Action("undo", "u", "undo", "Take back the last change.", footer=True),
-        Action("save_as", "S", "save as", "Save as a new pack.", footer=True),
-        Action("source", "t", "TOML", "Edit pack.toml as text.", footer=True),
-        Action("outline", "h,left", "outline", "Go to the outline."),
-        Action("settings", "l,right", "settings", "Go to the settings."),
+        Action("add", "n", "new", "Add a role, a gate, an action or a check.", footer=True),
+        Action("remove", "D,delete", "remove", "Remove the stage or the check.", footer=True),
+        Action("reset", "backspace", "reset", "Return the setting to its default.", footer=True),
+        Action("prompt", "e", "prompt", "Edit the role's prompt.", footer=True),
+        Action("earlier", "shift+up", "up", "Move the stage one place earlier.", footer=True),
+        Action("later", "shift+down", "down", "Move the stage one place later.", footer=True),
+        Action("undo", "U", "undo", "Take back the last change.", footer=True),
+        Action("save_as", "plus", "save as", "Save as a new pack.", footer=True),
+        Action("source", "v", "TOML", "Edit pack.toml as text.", footer=True),
+        Action("outline", "left", "outline", "Go to the outline."),
+        Action("settings", "right", "settings", "Go to the settings."),
         Action(
             "back",
             "escape,q",
@@ -70,10 +70,29 @@ SETUP = Scope(
     "Setting up",
     (
         Action("open", "enter", "next", "Take the selected row and go on.", footer=True),
+        Action(
+            "pick", "1,2,3,4,5,6,7,8,9", "pick", "Take the row with that number and go on.", numbered=True
+        ),
+        Action(
+            "approval", "space", "ask before landing", "Switch your approval before landing on or off.", True
+        ),
         Action("write", "y", "write it", "Write forge.toml and trust its commands. Enter never does.", True),
-        Action("look", "r", "look again", "Look for installed agents again.", footer=True),
+        Action("look", "u", "look again", "Look for installed agents again.", footer=True),
         Action("back", "escape", "back", "Go back a step, or leave with nothing written.", footer=True),
         Action("leave", "q", "leave", "Leave with nothing written.", footer=True),
+    ),
+)
+TRIAL = Scope(
+    "trial",
+    "Trying the checks",
+    (
+        Action(
+            "go_on",
+            "enter,escape",
+            "go on",
+            "Go on to the first task. A trial that still runs is skipped.",
+            True,
+        ),
     ),
 )
 TRUST = Scope(
@@ -88,24 +107,24 @@ MEMORY = Scope(
     "memory",
     "Memory",
     (
-        Action("search", "slash", "search", "Search by words.", footer=True),
+        Action("search", "slash", "filter", "Show only the entries that hold some text.", footer=True),
         Action("add", "n", "new", "Add an entry.", footer=True),
         Action("open", "e,enter", "edit", "Give the entry a new version.", footer=True),
         Action("pin", "p", "pin", "Pin the entry, so that every role gets it; or unpin it.", footer=True),
-        Action("archive", "x", "archive", "Hide the entry from roles and from search.", footer=True),
-        Action("restore", "r", "restore", "Bring the entry back from the archive.", footer=True),
-        Action("shelf", "A", "archived", "Switch between the memory and its archive.", footer=True),
-        Action("back", "escape,q", "back", "Clear the search, then go back.", footer=True),
+        Action("archive", "D", "archive", "Hide the entry from roles and from search.", footer=True),
+        Action("restore", "U", "restore", "Bring the entry back from the archive.", footer=True),
+        Action("shelf", "f", "archived", "Switch between the memory and its archive.", footer=True),
+        Action("back", "escape,q", "back", "Clear the filter, then go back.", footer=True),
     ),
 )
 NOTICES = Scope(
     "notices",
     "Notices",
     (
-        Action("resend", "r", "resend", "Queue the delivery afresh.", footer=True),
-        Action("test", "t", "test targets", "Send a test notice to each target now.", footer=True),
-        Action("filter", "f", "filter", "Show all, failed, pending or delivered ones.", footer=True),
+        Action("resend", "u", "resend", "Queue the delivery afresh.", footer=True),
+        Action("test", "n", "test targets", "Send a test notice to each target now.", footer=True),
+        Action("filter", "f", "only", "Show all, failed, pending or delivered ones.", footer=True),
         _BACK,
     ),
 )
-SCOPES = (CHOICES, CHOOSE, PACKS, EDITOR, SETUP, TRUST, MEMORY, NOTICES)
+SCOPES = (CHOICES, CHOOSE, PACKS, EDITOR, SETUP, TRIAL, TRUST, MEMORY, NOTICES)

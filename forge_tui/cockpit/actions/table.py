@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from textual.keys import Keys, _character_to_key
 
 from forge_tui.cockpit.actions import common, forge, home, other_screens, review
-from forge_tui.cockpit.actions.action import NO_KEY, Action, Scope, key_label
+from forge_tui.cockpit.actions.action import NO_KEY, Scope, key_label
+from forge_tui.cockpit.actions.released import RELEASED
 from forge_tui.config.table import Table
 from forge_tui.errors import suggest
 
@@ -18,35 +19,9 @@ SCOPES: tuple[Scope, ...] = (
 )
 ROWS = {scope.id_of(action): action for scope in SCOPES for action in scope.actions}
 
-_NEWER = {
-    "home.new_goal",
-    "role.add_seat",
-    "role.remove_seat",
-    "task.revert",
-    "gate.edit_part",
-    "gate.drop_part",
-}
-"""Actions that the first release lacked. A user's `[keys]` may have taken their keys, and keeps them."""
 _MODIFIERS = ("alt", "ctrl", "shift", "super")
 _ALIASES = {"esc": "escape", "pgup": "pageup", "pgdn": "pagedown", "return": "enter"}
 _NAMED = {key.value for key in Keys if key.value.isalnum()}
-_INTRODUCTION = """\
-# Keys
-
-This page is made from the cockpit's action table by `python -m tests.cockpit.key_reference`.
-In the cockpit, `?` lists the keys that work where you are, and `ctrl+p` finds one by name.
-
-To remap a key, name its action under `[keys]` in `~/.config/forge-tui/config.toml`:
-
-```toml
-[keys]
-home.new_task = "+"
-role.kill = ["X", "ctrl+k"]
-```
-
-An unknown action, an unknown key, or one key for two actions that can be active together is an error
-that names the line.
-"""
 
 
 def keymap(user: Table) -> dict[str, str]:
@@ -65,8 +40,7 @@ def keymap(user: Table) -> dict[str, str]:
                 name, f'"{wrong}" is not a key. Write one like "x", "?", "ctrl+k", "f2" or "enter".'
             )
         found[identity], places[identity] = ",".join(filter(None, keys)), (table, name)
-    for _, *rivals in clashes(found) - clashes({}) if found else ():
-        found |= {identity: NO_KEY for identity in rivals if identity in _NEWER and identity not in places}
+    found |= _giving_way(found)
     for key, one, other in sorted(clashes(found) - clashes({})) if found else ():
         table, name = places.get(one) or places[other]
         raise table.error(name, f'"{key_label(key)}" would be both {one} and {other}. Remap one of them.')
@@ -74,31 +48,36 @@ def keymap(user: Table) -> dict[str, str]:
 
 
 def clashes(remapped: Mapping[str, str]) -> set[tuple[str, str, str]]:
-    """Finds each key that two actions share while both can be active."""
+    """Finds each key that two actions share while both can be active. Namesakes do the same, so they may."""
     found = set()
     for scope in SCOPES:
-        owners: dict[str, str] = {}
-        for each in dict.fromkeys((*_outwards(scope), common.EVERYWHERE)):
+        owners: dict[str, list[str]] = {}
+        for each in dict.fromkeys((*_outwards(scope), common.FILTER, common.EVERYWHERE)):
             for action in each.actions:
                 identity = each.id_of(action)
-                for key in remapped.get(identity, action.keys).split(","):
-                    if key != NO_KEY and owners.setdefault(key, identity) != identity:
-                        found.add((key, owners[key], identity))
+                for key in set(remapped.get(identity, action.keys).split(",")) - {NO_KEY}:
+                    earlier = owners.setdefault(key, [])
+                    found |= {(key, one, identity) for one in earlier if ROWS[one].name != action.name}
+                    earlier.append(identity)
     return found
 
 
 def reference() -> str:
     """The text of docs/keys.md."""
-    parts = [_INTRODUCTION]
-    for scope in SCOPES:
-        rows = (f"| {_keys(row)} | {row.help} | `{scope.id_of(row)}` |\n" for row in scope.actions)
-        parts.append(f"## {scope.title}\n\n| Key | Does | Action |\n|---|---|---|\n{''.join(rows)}")
-    return "\n".join(parts)
+    from forge_tui.cockpit.actions.reference import page
+
+    return page(ROWS)
 
 
-def _keys(action: Action) -> str:
-    labels = [f"`{key_label(key)}`".replace("|", "\\|") for key in action.keys.split(",")]
-    return f"{labels[0]}-{labels[-1]}" if action.numbered else " ".join(labels)
+def _giving_way(chosen: Mapping[str, str]) -> dict[str, str]:
+    """Returns the keys left to each action whose key is newer than the first release, and is the user's."""
+    left: dict[str, str] = {}
+    for key, *rivals in clashes(chosen) - clashes({}) if chosen else ():
+        for identity in rivals:
+            if identity not in chosen and key_label(key) not in RELEASED.get(identity, ()):
+                keys = left.get(identity, ROWS[identity].keys).split(",")
+                left[identity] = ",".join(each for each in keys if each != key) or NO_KEY
+    return left
 
 
 def _entries(keys: Table) -> Iterator[tuple[str, Table, str]]:

@@ -1,14 +1,14 @@
-"""The help dialog, which lists the keys that apply here and says why any of them is disabled."""
+"""The help dialog, which lists the keys that work here."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.content import Content
 from textual.widgets import Static
 
-from forge_tui.cockpit.actions.offers import Offer
+from forge_tui.cockpit.actions.common import EVERYWHERE
+from forge_tui.cockpit.actions.offers import Offer, key_of
 from forge_tui.cockpit.dialogs.reader import Reader
 from forge_tui.cockpit.glyphs import IDLE, line
 
@@ -17,25 +17,24 @@ class Help(Reader):
     DEFAULT_CSS = """
     Help .heading { text-style: bold; color: $primary; margin-top: 1; }
     Help .heading:first-child { margin-top: 0; }
+    Help .note { margin-top: 1; }
     Help .row { height: auto; }
     Help .keys { width: 13; text-style: bold; color: $accent; }
     Help .words { width: 1fr; }
     """
 
     def __init__(self, offers: Sequence[Offer]) -> None:
-        self._offers = [offer for offer in offers if offer.keys]
+        self._offers = [offer for offer in offers if offer.keys and not offer.why_not]
         super().__init__("Keys", "\n".join(f"{_keys(each)}  {each.action.help}" for each in self._offers))
 
     def body(self) -> ComposeResult:
         for title, group in groupby(self._offers, lambda offer: offer.scope.title):
             yield Static(line(title), classes="heading")
             for offer in group:
-                words = line(offer.action.help)
-                if offer.why_not:
-                    words = Content.assemble(words, " ", line(f"Not now: {offer.why_not}", "italic"))
-                    words = words.stylize(IDLE)
                 keys = Static(line(_keys(offer)), classes="keys")
-                yield Horizontal(keys, Static(words, classes="words"), classes="row")
+                yield Horizontal(keys, Static(line(offer.action.help), classes="words"), classes="row")
+        palette = key_of(self, EVERYWHERE, "palette")
+        yield Static(line(f"{palette} also lists what cannot be done now, and why.", IDLE), classes="note")
 
 
 def _keys(offer: Offer) -> str:

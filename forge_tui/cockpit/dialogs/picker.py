@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
-from textual.widgets import Input, OptionList
+from textual.widgets import OptionList
 
 from forge_tui.cockpit.actions.common import PICKER
 from forge_tui.cockpit.base import Dialog, KeyFooter
+from forge_tui.cockpit.filtering import LineInput
 from forge_tui.cockpit.glyphs import line
 
 
@@ -20,18 +21,11 @@ class Choice:
     """Called once the list has closed. It may be async."""
 
 
-class _Words(Input):
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Enter is the picker's, so that the footer shows it."""
-        return action != "submit"
-
-
 class Picker(Dialog[None]):
     SCOPE = PICKER
     DEFAULT_CSS = """
     Picker { align: center top; }
     Picker .dialog { width: 100; margin-top: 2; max-height: 80%; padding: 0 1; }
-    Picker Input { background: $background; }
     Picker OptionList {
         height: auto; max-height: 16; background: $surface; text-wrap: nowrap; text-overflow: ellipsis;
         & > .option-list--option-highlighted { background: $primary 30%; color: $foreground; }
@@ -42,7 +36,7 @@ class Picker(Dialog[None]):
     def __init__(self, title: str, choices: Sequence[Choice]) -> None:
         super().__init__()
         self._title, self._choices, self._matching = title, choices, list(choices)
-        self._words = _Words(placeholder="Type to narrow the list", compact=True)
+        self._words = LineInput(placeholder="Type to narrow the list", compact=True)
         self._list = OptionList(compact=True)
         self._list.can_focus = False
 

@@ -1,6 +1,7 @@
 """The tab that shows the audit log. It loads only a few pages around the cursor, however long the log is."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -19,6 +20,7 @@ from forge_tui.commands.log import EVERYTHING, Event
 
 PAGE = 200
 _MOST, _NEAR = 3 * PAGE, PAGE // 4
+_KIND = 16
 _TONES = (
     (FAILED, ("failed", "error", "refused", "alert", "exited", "killed", "rejected")),
     (NEEDS_YOU, ("gate_opened", "override", "returned", "paused", "waiting")),
@@ -31,12 +33,14 @@ class AuditLog(Panel[Event]):
     only, following = EVERYTHING, True
     _read_to = -1
     """Every matching event from the first item up to this one is among the items."""
+    _matches = 0
     _at_start = _busy = _placing = False
 
     def read(self, picture: Snapshot) -> None:
         if self._read_to < 0 and not self._busy:
             self._jump(to_end=True)
         self._page_in()
+        self._count()
 
     def identity(self, item: Event) -> int:
         return item.seq
@@ -48,27 +52,21 @@ class AuditLog(Panel[Event]):
 
     @property
     def status(self) -> str:
-        given = {
-            "role": self.only.role,
-            "task": self.only.task,
-            "kind": self.only.kind,
-            "search": self.only.search,
-        }
+        given = {"role": self.only.role, "task": self.only.task, "kind": self.only.kind}
         filters = (f"{name}: {value}" for name, value in given.items() if value)
         return " · ".join((*filters, "following" if self.following else "paused"))
 
     def draw(self, item: Event, width: int, picture: Snapshot) -> list[Content]:
         tone = next((colour for colour, ends in _TONES if item.kind.endswith(ends)), "")
-        wide = width >= 76
+        kind, wide = item.kind.replace("_", " "), width >= 76
         when = datetime.fromisoformat(item.time).astimezone()
         today = when.date() == datetime.fromtimestamp(picture.now).date()
         return [
             joined(
                 line(when.strftime("%H:%M:%S" if today else "%b%d %Hh"), IDLE),
                 fit(item.actor, 10, IDLE if item.actor.startswith("(") else "$secondary") if wide else None,
-                fit(item.kind, 14, tone) if wide else line(item.kind, tone or "$secondary"),
+                fit(kind, max(_KIND, len(kind)), tone) if wide else line(kind, tone or "$secondary"),
                 line(item.task or "", "bold"),
-                line(item.commit[:8], IDLE) if item.commit and width >= 110 else None,
                 item.text[: 2 * width],
             )
         ]
@@ -117,11 +115,20 @@ class AuditLog(Panel[Event]):
             dialogs.Reader(f"Event {event.seq} · {event.kind}", f"{event.text}\n\n{table}".strip())
         )
 
-    async def action_search(self) -> None:
-        prompt = dialogs.Prompt("Search the log", text=self.only.search or "", verb="Search")
-        await self.app.push_screen(
-            prompt, lambda text: None if text is None else self._narrow(search=text.strip() or None)
-        )
+    def matching(self, items: Sequence[Event]) -> Sequence[Event]:
+        """The store has filtered them, since only a few pages are loaded."""
+        return items
+
+    def counts(self) -> tuple[int, int]:
+        return self._matches, self.snapshot.overview.events if self.snapshot else 0
+
+    def apply_filter(self) -> None:
+        self._narrow(search=self.filter_text or None)
+
+    def clear_first(self) -> bool:
+        if narrowed := self.only != EVERYTHING:
+            self.action_clear()
+        return narrowed
 
     def action_filter(self) -> None:
         def offer(kinds: list[str]) -> None:
@@ -138,12 +145,21 @@ class AuditLog(Panel[Event]):
         self.work(partial(log.kinds, self.workspace), offer)
 
     def action_clear(self) -> None:
-        self.only = EVERYTHING
+        self.only, self.filter_text = EVERYTHING, ""
         self._jump(to_end=True)
 
     def _narrow(self, **field: str | None) -> None:
         self.only = replace(self.only, **field)  # type: ignore[arg-type]
         self._jump(to_end=True)
+        self._count()
+
+    def _count(self) -> None:
+        def counted(matches: int) -> None:
+            self._matches = matches
+            self.redraw()
+
+        if self.filter_text:
+            self.work(partial(log.count, self.workspace, self.only), counted, latest="count")
 
     def _jump(self, *, to_end: bool) -> None:
         workspace, only = self.workspace, self.only

@@ -34,7 +34,9 @@ class Header(Widget):
             by="  ",
         )
         if self._demo:
-            spent = brief = line("demo: scripted agents", "bold $secondary")
+            spent, brief = (
+                line(f"demo: scripted{more}", "bold $secondary") for more in (" agents and costs", "")
+            )
         elif total.tokens is None:
             spent = brief = line("cost unknown" if picture.spending.by_role else "", IDLE)
         else:

@@ -14,6 +14,7 @@ from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.commands import mail
 from forge_tui.pipeline.mail import Box, Mail
 
+_WIDE, _WIDER = 60, 100
 _BOXES = {
     Box.FAILED: (Glyph("✗", FAILED), "failed"),
     Box.IN_PROCESS: (Glyph("●", WORKING), "taken"),
@@ -38,8 +39,9 @@ class MailList(Panel[Mail]):
         return "No mail yet. A task's text and every handoff will be listed here."
 
     def heading(self, width: int) -> Content:
-        sender = f"{'from':<11}pr " if width >= 76 else ""
-        return Content(f"{'box':<9}{'role':<11}{sender} age subject")
+        sender = f"{'from':<11}" if width >= _WIDE else ""
+        priority = "priority " if width >= _WIDER else ""
+        return Content(f"{'state':<9}{sender}{'to':<11}{priority} age subject")
 
     def draw(self, item: Mail, width: int, picture: Snapshot) -> list[Content]:
         mark, box = _BOXES[item.box]
@@ -47,15 +49,17 @@ class MailList(Panel[Mail]):
         return [
             joined(
                 fit(mark(box), 8),
-                fit(item.role, 10),
-                joined(fit(item.sender, 10, IDLE), line(f"{item.priority:02}", IDLE))
-                if width >= 76
-                else None,
+                fit(item.sender, 10, IDLE) if width >= _WIDE else None,
+                fit(_recipients(item), 10),
+                right(str(item.priority), 8, IDLE) if width >= _WIDER else None,
                 right(span(picture.now - item.created), 4, IDLE),
                 line(item.task_name or "", "bold"),
                 line(words[: 2 * width], FAILED if item.box is Box.FAILED else ""),
             )
         ]
+
+    def words_of(self, item: Mail, picture: Snapshot) -> str:
+        return f"{super().words_of(item, picture)} {item.sender} {_recipients(item)}"
 
     def why_not(self, action: str) -> str | None:
         if action not in (row.name for row in MAIL.actions):
@@ -112,3 +116,8 @@ class MailList(Panel[Mail]):
             if item.id == self.wanted:
                 self.select(index)
         self.wanted = None
+
+
+def _recipients(item: Mail) -> str:
+    """Sent and failed mail lies with its sender, and all other mail with its recipient."""
+    return ", ".join(item.to) or "-" if item.box in (Box.SENT, Box.FAILED) else item.role

@@ -14,12 +14,14 @@ from textual.visual import Visual
 
 from forge_tui.cockpit.actions.home import LIST
 from forge_tui.cockpit.base import Keyed
+from forge_tui.cockpit.filtering import Filtered
 from forge_tui.cockpit.glyphs import FAILED, IDLE, line
 from forge_tui.cockpit.home.cells import fit
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.engine.workspace import Workspace
 
 Item = TypeVar("Item")
+_UNCUT = 400
 
 
 class Outdated(Message):
@@ -38,7 +40,7 @@ class Commanding(Keyed):
         self.work(run, done)
 
 
-class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
+class Panel(Commanding, Filtered, ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
     SCOPE = LIST
     COMPONENT_CLASSES = {"panel--cursor"}  # noqa: RUF012
     DEFAULT_CSS = """
@@ -58,7 +60,9 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
         super().__init__()
         self.workspace = workspace
         self.snapshot: Snapshot | None = None
+        self.all_items: Sequence[Item] = ()
         self.items: Sequence[Item] = ()
+        """Those that the filter lets through."""
         self.index = 0
         self._loaded, self._problem = False, ""
         self._places: list[tuple[int, int]] = []
@@ -87,6 +91,10 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
     def lines_of(self, item: Item) -> int:
         return 1
 
+    def words_of(self, item: Item, picture: Snapshot) -> str:
+        """Returns the text that the filter looks in: what the row shows when nothing is cut."""
+        return " ".join(part.plain for part in self.draw(item, _UNCUT, picture))
+
     def heading(self, width: int) -> Content | None:
         """A line that stays at the top."""
         return None
@@ -102,6 +110,7 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
     def fill(self, items: Sequence[Item]) -> None:
         """Replaces the items. The cursor stays with its item, and only lines that differ are drawn again."""
         before = None if self.selected is None else self.identity(self.selected)
+        self.all_items, items = items, self.matching(items)
         kept = (n for n, item in enumerate(items) if self.identity(item) == before)
         self.index = next(kept, max(0, min(self.index, len(items) - 1)))
         self.items, self._loaded, self._problem = items, True, ""
@@ -109,8 +118,25 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
         if before != (None if self.selected is None else self.identity(self.selected)):
             self.post_message(self.Moved())
 
+    def matching(self, items: Sequence[Item]) -> Sequence[Item]:
+        if not (self.filter_text and self.snapshot):
+            return items
+        return [item for item in items if self.matches(self.words_of(item, self.snapshot))]
+
+    def counts(self) -> tuple[int, int]:
+        """Returns how many rows the filter lets through, and how many there are."""
+        return len(self.items), len(self.all_items)
+
+    def apply_filter(self) -> None:
+        self.fill(self.all_items)
+        self.reveal()
+        self.post_message(self.Moved())
+
+    def move_cursor(self, rows: int) -> None:
+        self.select(self.index + rows)
+
     def fail(self, problem: str) -> None:
-        self.items, self.index, self._problem = (), 0, problem
+        self.all_items, self.items, self.index, self._problem = (), (), 0, problem
         self.lay_out()
 
     def lay_out(self) -> None:
@@ -154,13 +180,21 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
             return (notice[y] if y < len(notice) else Content()), False
         width, place = self.width, y - self._top + self.scroll_offset.y
         if y < self._top:
-            return Content.assemble(" ", self.heading(width) or "").stylize(IDLE), False
+            return self.top_lines()[y], False
         if place >= len(self._places):
             return Content(), False
         index, part = self._places[place]
         mark = Content.styled("▌", "$primary") if index == self.index and self.shows_cursor else " "
         body = fit(self.draw(self.items[index], width, self.snapshot)[part], width)
         return Content.assemble(mark, body), index == self.index
+
+    def top_lines(self) -> list[Content]:
+        """Returns the lines that do not scroll: the filter, if there is one, and the heading."""
+        heading = self.heading(self.width)
+        return [*self.filter_lines(), *([Content.assemble(" ", heading).stylize(IDLE)] if heading else [])]
+
+    def filter_lines(self) -> list[Content]:
+        return [Content.assemble(" ", self.filter_status(*self.counts()))] if self.filter_text else []
 
     @property
     def width(self) -> int:
@@ -218,13 +252,15 @@ class Panel(Commanding, ScrollView, Generic[Item], can_focus=True, inherit_bindi
 
     @property
     def _top(self) -> int:
-        return int(self.heading(self.width) is not None)
+        return len(self.top_lines())
 
     def _notice(self) -> list[Content]:
         if self._problem:
             return _wrapped(f"✗ Cannot be read: {self._problem}", FAILED, self.width)
-        words, style = (self.empty(), IDLE) if self._loaded else ("Loading…", f"italic {IDLE}")
-        return _wrapped(words, style, self.width)
+        if not self._loaded:
+            return _wrapped("Loading…", f"italic {IDLE}", self.width)
+        words = self.no_match if self.filter_text else self.empty()
+        return [*self.filter_lines(), *_wrapped(words, IDLE, self.width)]
 
 
 @functools.lru_cache(maxsize=32)

@@ -20,6 +20,9 @@ class RoleList(Panel[RoleView]):
     BORDER_TITLE = "Roles"
 
     def read(self, picture: Snapshot) -> None:
+        subtitle = "unconfined · ✉ new/taken" if picture.unconfined else "mail: new/taken"
+        if subtitle != self.border_subtitle:
+            self.border_subtitle = subtitle
         self.fill(picture.overview.roles)
 
     def identity(self, item: RoleView) -> str:
@@ -34,7 +37,7 @@ class RoleList(Panel[RoleView]):
         return True
 
     def draw(self, item: RoleView, width: int, picture: Snapshot) -> list[Content]:
-        seat, mark, number = item.seat, glyphs.ROLE[item.seat.state], self.items.index(item) + 1
+        seat, mark, number = item.seat, glyphs.ROLE[item.seat.state], self.all_items.index(item) + 1
         queue = Content.styled(f"{item.new}/{item.in_process}", "" if item.new or item.in_process else IDLE)
         flag = "bypass" if width > 34 else "⚠"
         stand_in = seat.agent if seat.instead_of else seat.escalated_to
@@ -44,7 +47,7 @@ class RoleList(Panel[RoleView]):
             Content.styled(f"✗{item.failed}", FAILED) if item.failed else None,
             queue,
         )
-        names = min(max(len(each.seat.name) for each in self.items), max(6, width - 17))
+        names = min(max(len(each.seat.name) for each in self.all_items), max(6, width - 17))
         state = Content.styled(state_words(seat, picture.now, brief=width < 32), mark.colour)
         start = joined(
             Content.styled(str(number) if number < 10 else " ", IDLE), mark(), fit(seat.name, names)
@@ -52,6 +55,8 @@ class RoleList(Panel[RoleView]):
         return [spread(joined(start, state), end, width)]
 
     def select_named(self, name: str) -> None:
+        if all(item.seat.name != name for item in self.items):
+            self.filter_by("")
         for index, item in enumerate(self.items):
             if item.seat.name == name:
                 self.select(index)

@@ -2,11 +2,11 @@
 
 from textual.content import Content
 
-from forge_tui.cockpit import glyphs
 from forge_tui.cockpit.glyphs import DONE, IDLE, line
 from forge_tui.cockpit.home.cells import joined, spread
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.cockpit.home.task_keys import TaskPanel
+from forge_tui.cockpit.home.task_words import mark_of, place_and_reason
 from forge_tui.commands.overview import TaskView
 from forge_tui.pipeline.task import Phase
 
@@ -23,12 +23,13 @@ class TaskList(TaskPanel):
         return 2 if item.task.live else 1
 
     def draw(self, item: TaskView, width: int, picture: Snapshot) -> list[Content]:
-        mark = glyphs.of_task(item.task, item.state)
+        mark = mark_of(item)
         if not item.task.live:
             return [spread(joined(mark(), line(item.task.name, IDLE)), line(item.label, mark.colour), width)]
-        why = (item.why or item.state).removeprefix(f"{item.stage} ")
-        where = joined(line(item.stage or "", mark.colour), line(why, IDLE))
-        return [spread(joined(mark(), item.task.name), _way(item), width), Content.assemble("  ", where)]
+        return [
+            spread(joined(mark(), item.task.name), _way(item), width),
+            Content.assemble("  ", place_and_reason(item)),
+        ]
 
 
 def _way(view: TaskView) -> Content:
@@ -37,4 +38,4 @@ def _way(view: TaskView) -> Content:
     if view.task.phase is Phase.HELD:
         return Content.styled("○" * stages, IDLE)
     passed = (("–", IDLE) if stage in view.task.skipped else ("✓", DONE) for stage in range(here))
-    return Content.assemble(*passed, glyphs.TASK[view.state](), ("○" * (stages - here - 1), IDLE))
+    return Content.assemble(*passed, mark_of(view)(), ("○" * (stages - here - 1), IDLE))

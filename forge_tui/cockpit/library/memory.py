@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from forge_tui.cockpit.actions.other_screens import MEMORY
 from forge_tui.cockpit.base import KeyFooter
@@ -21,12 +21,10 @@ _HINT = "Roles get it with the tasks that it matches, or with every task if you 
 
 class MemoryScreen(Shelf[Entry]):
     SCOPE = MEMORY
-    DEFAULT_CSS = "MemoryScreen #search { padding: 0 2; background: $surface; }"
     _archived = False
 
     def compose(self) -> ComposeResult:
         yield Static(heading("Memory", "what you, the roles and the daemon have noted"), classes="top")
-        yield Input(placeholder="Search", compact=True, id="search")
         yield from self.panels()
         yield KeyFooter()
 
@@ -34,26 +32,12 @@ class MemoryScreen(Shelf[Entry]):
     def _memory(self) -> Memory:
         return memory.of(self.workspace)
 
-    @property
-    def _search(self) -> Input:
-        return self.query_one(Input)
-
     def reader(self) -> Callable[[], dict[int, Entry]]:
-        query, archived = self._search.value.strip(), self._archived
-        self.rows.border_title = ("Archive" if archived else "Entries") + (
-            ", best match first" if query else ""
-        )
-
-        def read() -> dict[int, Entry]:
-            if query:
-                return {it.id: it for it in self._memory.search(query, archived=archived, limit=MOST_ROWS)}
-            return {it.id: it for it in self._memory.entries(archived=archived, limit=MOST_ROWS)}
-
-        return read
+        archived, limit = self._archived, self.most_rows
+        self.rows.border_title = "Archive" if archived else "Entries"
+        return lambda: {it.id: it for it in self._memory.entries(archived=archived, limit=limit)}
 
     def nothing(self) -> str:
-        if self._search.value.strip():
-            return "No entry holds any of those words."
         return "The archive is empty." if self._archived else f"The memory is empty. Add an entry. {_HINT}"
 
     def row(self, item: Entry) -> Content:
@@ -63,7 +47,7 @@ class MemoryScreen(Shelf[Entry]):
             line(f"✗ {item.mark}", FAILED) if item.mark else "",
             line("! masked", NEEDS_YOU) if item.masked else "",
         )
-        return who + Content(" ").join([*filter(None, marks), line(item.text[:200])])
+        return who + Content(" ").join([*filter(None, marks), line(item.text)])
 
     def detail(self, item: Entry) -> Content:
         parts = [line(item.heading, f"bold {FAILED}" if item.mark else "bold")]
@@ -81,15 +65,18 @@ class MemoryScreen(Shelf[Entry]):
             return "The entry is in the archive."
         return "The entry is not in the archive." if action == "restore" and not entry.archived else None
 
-    def on_input_changed(self) -> None:
-        self.rows.highlighted = None
-        self.load()
+    def on_choices_filter_changed(self) -> None:
+        """Also shows what a role's search for these words would find, such as another form of a word."""
+        words, archived = self.rows.filter_text, self._archived
 
-    def on_input_submitted(self) -> None:
-        self.rows.focus()
+        def search() -> list[int]:
+            return [it.id for it in self._memory.search(words, archived=archived, limit=MOST_ROWS)]
 
-    def action_search(self) -> None:
-        self.set_focus(self._search)
+        self.work(search, self.rows.let_through, latest="search")
+
+    async def action_search(self) -> None:
+        self.set_focus(self.rows)
+        await self.rows.action_search()
 
     def action_shelf(self) -> None:
         self._archived = not self._archived
@@ -113,11 +100,7 @@ class MemoryScreen(Shelf[Entry]):
         self._flag(Memory.restore, "Restored")
 
     def action_back(self) -> None:
-        if self._search.value or self._search.has_focus:
-            self._search.clear()
-            self.rows.focus()
-        else:
-            self.dismiss()
+        self.dismiss()
 
     def _flag(self, change: Callable[[Memory, int], Entry], said: str) -> None:
         def done(entry: Entry) -> None:
@@ -133,7 +116,6 @@ class MemoryScreen(Shelf[Entry]):
             entry = save(typed)
             self.select_next(entry.id)
             hidden = entry.archived != self._archived
-            return f"Saved {entry.heading}." if entry.masked or hidden or searching else None
+            return f"Saved {entry.heading}." if entry.masked or hidden else None
 
-        searching = bool(self._search.value)
         self.app.push_screen(Prompt(title, _HINT, text=text, multiline=True, verb="Save", submit=submit))

@@ -12,7 +12,7 @@ from forge_tui.cockpit.base import KeyFooter
 from forge_tui.cockpit.choices import heading
 from forge_tui.cockpit.dialogs import Reader
 from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, WORKING, Glyph, line, plain
-from forge_tui.cockpit.library.page import MOST_ROWS, Shelf, local_time
+from forge_tui.cockpit.library.page import Shelf, local_time
 from forge_tui.commands import notices
 from forge_tui.notify import Delivery, Notice, Receipt, State
 from forge_tui.text import count, one_line
@@ -37,9 +37,9 @@ class NoticesScreen(Shelf[tuple[Notice, Delivery]]):
         yield KeyFooter()
 
     def reader(self) -> Callable[[], dict[int, tuple[Notice, Delivery]]]:
-        state = self._filter
+        state, limit = self._filter, self.most_rows
         self.rows.border_title = f"{(state or 'all').capitalize()} deliveries"
-        return lambda: {pair[1].id: pair for pair in notices.listing(self.workspace, state, MOST_ROWS)}
+        return lambda: {pair[1].id: pair for pair in notices.listing(self.workspace, state, limit)}
 
     def nothing(self) -> str:
         if self._filter:

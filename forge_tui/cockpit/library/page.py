@@ -16,7 +16,7 @@ from forge_tui.engine.workspace import Workspace
 
 Item = TypeVar("Item")
 
-MOST_ROWS = 300
+MOST_ROWS, _MOST_FILTERED = 300, 10_000
 _REFRESH = 2.0
 
 
@@ -63,6 +63,11 @@ class Shelf(ListPage[None], Generic[Item]):
     def selected(self) -> Item | None:
         return self._items.get(self.rows.selected or 0)
 
+    @property
+    def most_rows(self) -> int:
+        """How many items to read. A filter looks further back than the plain list goes."""
+        return _MOST_FILTERED if self.rows.filter_text else MOST_ROWS
+
     def select_next(self, identity: int) -> None:
         """Select this one when it is next loaded. A worker may call it."""
         self._wanted = identity
@@ -78,7 +83,7 @@ class Shelf(ListPage[None], Generic[Item]):
             self._wanted = None
         else:
             self.rows.say(self.nothing())
-        self.rows.border_subtitle = f"the first {MOST_ROWS}" if len(items) == MOST_ROWS else None
+        self.rows.border_subtitle = f"the first {len(items)}" if len(items) == self.most_rows else None
         self._draw()
 
     def _failed(self, problem: str) -> None:

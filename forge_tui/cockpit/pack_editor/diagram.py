@@ -34,6 +34,8 @@ class DiagramBox:
 
 
 class Diagram(Widget):
+    LEAST_HEIGHT = 30
+    """In a lower terminal, the stages are a line of names and not boxes."""
     DEFAULT_CSS = "Diagram { height: auto; text-wrap: nowrap; }"
     _steps: Sequence[DiagramBox] = ()
     _selected: int | None = None
@@ -51,7 +53,7 @@ class Diagram(Widget):
     def _rows(self, width: int) -> list[Content]:
         boxes = [_box(step, n == self._selected) for n, step in enumerate(self._steps)]
         rows = [(_ARROW if n == 2 else Content("   ")).join(box[n] for box in boxes) for n in range(5)]
-        if boxes and rows[0].cell_length <= width and self.app.size.height >= 30:
+        if boxes and rows[0].cell_length <= width and self.app.size.height >= self.LEAST_HEIGHT:
             return rows
         rows = [Content()]
         for n, step in enumerate(self._steps):

@@ -85,7 +85,7 @@ def test_with_no_agent_installed_the_first_step_says_what_to_do(clock, tmp_path,
 def test_looking_again_finds_an_agent_that_was_just_installed(clock, tmp_path, installed, picture):
     async def journey(pilot):
         installed.insert(0, "gemini")
-        await press(pilot, "r")
+        await press(pilot, "u")
 
     picture(host(SetupScreen, repos.new_repo(tmp_path / "shop")), journey, (200, 50))
 

@@ -102,7 +102,7 @@ def test_the_main_job_by_key_presses(swarm, terminal):
     assert (swarm.root / "tea.txt").read_text() == "planner\ncoder\n"
 
     screen.shows("finished").keys("1", "Enter", "quit x", "Enter", "C-]", "q")
-    screen.shows("leave the swarm running?").keys("l")
+    screen.shows("leave the swarm running?").keys("Enter")
     screen.shows("The swarm keeps running").ends()
     wait_for(lambda: "quit x" in swarm.role("planner").typed)
     wait_for(lambda: in_background(swarm))
@@ -159,7 +159,7 @@ def test_two_cockpits_see_a_stop_from_outside_and_either_starts_and_stops_the_sw
     one.drops("Press S to start it").shows("○ idle")
     two.drops("Press S to start it")
     one.keys("q")
-    one.shows("leave the swarm running?").keys("s")
+    one.shows("leave the swarm running?").keys("x")
     one.shows("The swarm is stopped, and its work is kept").ends()
     two.shows("Press S to start it").keys("q")
     two.ends()

@@ -36,7 +36,7 @@ async def test_a_gate_appears_by_itself_and_takes_no_focus(scene):
     async with scene.cockpit((80, 24)) as pilot:
         await press(pilot, "a")
         assert toasts(pilot.app) == ["No gate is waiting."]
-        assert "a approve" not in footer(pilot)
+        assert "a open gate" not in footer(pilot)
         scene.add("refunds", at=1)
         await until(pilot, "a approve")
         assert "1 needs you" in pilot.app.title

@@ -77,9 +77,9 @@ async def test_failed_mail_is_read_and_retried_and_a_note_is_rerouted_and_droppe
         assert 'There is no role "claener".' in text_of(pilot.app)
         await press(pilot, "escape", "u")
         assert [path.read_text() for path in mailbox.outbox.path.iterdir()] == ["to: claener"]
-        await press(pilot, "o", *"cle", "enter")
+        await press(pilot, "e", *"cle", "enter")
         assert [mail.body for mail in scene.store.queue("cleaner")] == ["Mind the gap"]
-        await press(pilot, "d", "y")
+        await press(pilot, "X", "y")
         assert scene.store.queue("cleaner") == []
 
 

@@ -61,7 +61,7 @@ async def test_an_entry_is_added_edited_pinned_archived_and_restored(workspace, 
         await write(pilot, "is hot.")
         await press(pilot, "ctrl+s", "e")
         await write(pilot, "Tea ")
-        await press(pilot, "ctrl+s", "p", "x")
+        await press(pilot, "ctrl+s", "p", "D")
         entry = memory.get(1)
         assert (entry.text, len(entry.versions), entry.pinned, entry.archived) == (
             "Tea is hot.",
@@ -69,7 +69,7 @@ async def test_an_entry_is_added_edited_pinned_archived_and_restored(workspace, 
             True,
             True,
         )
-        await press(pilot, "A", "r")
+        await press(pilot, "f", "U")
         assert "The archive is empty" in text_of(pilot.app) and not memory.get(1).archived
 
 
@@ -99,7 +99,7 @@ async def test_a_failed_delivery_is_found_and_resent(workspace, sent, home):
         await settle(pilot)
         await press(pilot, "f")
         assert "tea finished" not in text_of(pilot.app)
-        await press(pilot, "r")
+        await press(pilot, "u")
         assert "No delivery is failed" in text_of(pilot.app)
     assert [row.state for _, row in notify.listing(workspace.store)] == ["pending", "pending", "delivered"]
 
@@ -109,6 +109,6 @@ async def test_the_targets_are_tested_and_their_answers_shown(workspace, home):
         configure(home, hook.url)
         async with host(NoticesScreen, workspace).run_test() as pilot:
             await until(pilot, "No notice yet")
-            await press(pilot, "t")
+            await press(pilot, "n")
             assert "HTTP 404" in text_of(pilot.app) and SECRET not in text_of(pilot.app)
     assert len(hook.received) == 1

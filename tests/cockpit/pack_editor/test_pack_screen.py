@@ -103,9 +103,9 @@ def test_an_invalid_change_is_shown_at_once(app, picture, monkeypatch, size):
 
 
 async def test_a_pack_is_changed_and_saved_without_toml(pilot, shop):
-    await press(pilot, "enter", "a", "enter")
+    await press(pilot, "enter", "n", "enter")
     await answer(pilot, "critic")
-    await press(pilot, "J", "p")
+    await press(pilot, "shift+down", "e")
     await answer(pilot, "Be blunt.\n", "ctrl+s")
     await change(pilot, "agent")
     await press(pilot, "end", "enter")
@@ -125,21 +125,21 @@ async def test_a_pack_is_changed_and_saved_without_toml(pilot, shop):
 
 
 async def test_leaving_with_changes_asks_and_undo_takes_them_back(pilot, shop):
-    await press(pilot, "enter", "x")
+    await press(pilot, "enter", "D")
     for key in ("escape", "ctrl+q"):
         await press(pilot, key, "enter")
         assert "Discard your changes?" in text_of(pilot.app)
         await press(pilot, "n")
-    await press(pilot, "u", "escape")
+    await press(pilot, "U", "escape")
     assert isinstance(pilot.app.screen, PackScreen) and (shop / FILE).read_text() == PACK
 
 
 async def test_a_file_changed_meanwhile_is_kept_and_so_is_the_edit(pilot, shop):
-    await press(pilot, "enter", "j", "x")
+    await press(pilot, "enter", "j", "D")
     repos.write(shop, {FILE: PACK + "# Theirs.\n"})
     await press(pilot, "ctrl+s")
     assert "Not saved" in text_of(pilot.app)
-    await press(pilot, "S")
+    await press(pilot, "plus")
     await answer(pilot, "mine")
     assert (shop / FILE).read_text().endswith("# Theirs.\n") and len(saved(shop, "mine")["stages"]) == 3
 
@@ -150,14 +150,14 @@ async def test_a_new_pack_with_a_check_becomes_the_default_untrusted(pilot, shop
     await answer(pilot, "solo")
     assert "already" in text_of(pilot.app)
     await answer(pilot, "-2")
-    await press(pilot, "a", "end", "enter")
+    await press(pilot, "n", "end", "enter")
     await answer(pilot, "smoke")
     await change(pilot, "run")
     await answer(pilot, "make smoke")
-    await press(pilot, "ctrl+s", "escape", "escape", "d")
+    await press(pilot, "ctrl+s", "escape", "escape", "p")
     assert saved(shop, "solo-2")["checks"] == {"smoke": {"run": "make smoke"}}
     assert (shop / "forge.toml").read_text() == CONFIG.replace("ours", "solo-2")
-    await press(pilot, "t")
+    await press(pilot, "ctrl+t")
     assert "check: make smoke" in text_of(pilot.app)
 
 
@@ -175,9 +175,9 @@ async def test_the_mouse_opens_a_bundled_pack_and_saving_makes_a_copy(pilot, sho
 @pytest.mark.slow
 async def test_a_pack_that_does_not_parse_is_repaired_as_text(pilot, shop):
     repos.write(shop, {FILE: "x" + PACK[6:].replace("=", "", 1)})
-    await press(pilot, "enter", "a", "x", "p", "enter")
+    await press(pilot, "enter", "n", "D", "e", "enter")
     assert "is not valid TOML" in text_of(pilot.app)
-    await press(pilot, "t")
+    await press(pilot, "v")
     pilot.app.focused.text = PACK
     await press(pilot, "ctrl+s", "ctrl+s")
     assert saved(shop)["version"] == "4"
@@ -185,7 +185,7 @@ async def test_a_pack_that_does_not_parse_is_repaired_as_text(pilot, shop):
 
 @pytest.mark.slow
 async def test_an_exported_pack_is_imported_under_a_free_name(pilot, shop):
-    await press(pilot, "x", "enter", "i")
+    await press(pilot, "ctrl+s", "enter", "A")
     await answer(pilot, "ours.pack.toml")
     assert 'There is a pack "ours" already' in text_of(pilot.app)
     await answer(pilot, "twin")
@@ -201,7 +201,8 @@ async def test_enter_does_not_overtake_the_keys_typed_before_it(pilot):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 async def test_no_run_of_keys_crashes_the_editor_or_saves_an_invalid_pack(pilot, shop, seed):
-    keys = [*"jjjkkllhaaxxrpJKutyn1", "space", "escape", "end", "ctrl+s", *["enter"] * 7]
+    keys = [*"jjjkknnDDeUvyn1/", "right", "right", "left", "backspace", "shift+up", "shift+down"]
+    keys += ["space", "escape", "end", "ctrl+s", *["enter"] * 7]
     await press(pilot, "enter")
     for key in random.Random(seed).choices(keys, k=150):
         await press(pilot, "enter" if isinstance(pilot.app.screen, PackScreen) else key)

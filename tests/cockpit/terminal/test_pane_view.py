@@ -121,13 +121,13 @@ async def test_scrollback_searches_selects_and_copies(rig):
         await app.sees("›line 500")
         await pilot.press("/", *"77 [", "enter")
         await app.sees("match 5 of 5")
-        await pilot.press("n", "n", "N", "v", "j", "y")
+        await pilot.press("n", "n", "N", "V", "j", "Y")
         assert app.clipboard == "line 377 [x]\nline 378 [x]"
         await pilot.press("g")
         await pilot.mouse_down(offset=(5, 2))
         await pilot.hover(offset=(5, 3))
         await pilot.mouse_up(offset=(5, 3))
-        await pilot.press("y", "escape")
+        await pilot.press("Y", "escape")
         assert app.clipboard == "line 2 [x]\nline 3 [x]"
         await app.push_screen(Scrollback("b", app.hub))
         await app.sees("b has no pane")
