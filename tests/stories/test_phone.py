@@ -1,8 +1,11 @@
 import signal
+from unittest.mock import Mock
 
 import pytest
 
 from forge_tui.config.user import user_file
+from forge_tui.notify.phone.settings import Phone
+from forge_tui.notify.phone.subscription import Subscription
 from forge_tui.sandbox import bubblewrap
 from tests.support.ntfy import TOKEN, TOPIC, ntfy  # noqa: F401
 from tests.support.swarm import CODER, MERGE, PLAN, Swarm
@@ -135,3 +138,23 @@ def test_a_refused_token_raises_an_alert_until_the_config_is_mended(swarm, phone
     assert swarm.alert("notice").text == "Answers from the phone cannot be heard: HTTP 401"
     user_file().write_text(good)
     wait_for(lambda: swarm.events("config_loaded") and not swarm.store.open_alerts(), "the alert to end")
+
+
+def test_a_message_that_fails_is_read_again_and_holds_up_no_other(phone):
+    heard = []
+
+    def receive(message):
+        heard.append(message.text)
+        if len(heard) == 1:
+            raise OSError
+
+    for text in ("first", "second"):
+        phone.client.post(f"{phone.url}/{TOPIC}-answers", content=text).raise_for_status()
+    listener = Mock(since=lambda: 0, receive=receive)
+    subscription = Subscription(Phone(phone.url, TOPIC, TOKEN), listener)
+    try:
+        wait_for(lambda: listener.catch_up_to.called, "the subscription to catch up")
+    finally:
+        subscription.close(patience=30)
+    assert sorted(heard[:2]) == sorted(heard[2:]) == ["first", "second"]
+    listener.report.assert_any_call("one could not be carried out (OSError)")

@@ -11,8 +11,8 @@ from forge_tui.commands.phone.safety import obstacle
 from forge_tui.engine.settings import Settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ForgeError
+from forge_tui.masking import MASK
 from forge_tui.notify.phone import codes
-from forge_tui.notify.phone.publishing import without_secrets
 from forge_tui.notify.phone.settings import Phone
 from forge_tui.notify.phone.subscription import Message
 from forge_tui.pipeline.alert import Alert
@@ -102,13 +102,16 @@ class Answers:
         if message.time >= grant.expires:
             raise _Refused(Refusal.EXPIRED, "the code has expired", gate)
         if reason := obstacle(self._workspace, self._settings(), self._phone, gate):
+            codes.use_up(self._store, reply)  # A role may have sent it, so it must not count later either.
             raise _Refused(Refusal.FORBIDDEN, reason, gate)
         if grant.choice is Choice.TEXT and not reply.text:
             raise _Refused(Refusal.UNUSABLE, "no text follows the code. Send it again with your text", gate)
         return gate, grant
 
     def _carry_out(self, reply: codes.Reply, gate: Gate, grant: Grant) -> Gate:
-        text, is_question = without_secrets(self._phone, reply.text), gate.traits.is_question
+        text, is_question = reply.text, gate.traits.is_question
+        for secret in self._phone.secrets:
+            text = text.replace(secret, MASK)
         try:
             if grant.choice is Choice.APPROVE:
                 return gates.approve(self._workspace, gate.id, via=_VIA)
@@ -116,7 +119,7 @@ class Answers:
                 return gates.approve(self._workspace, gate.id, {"answer": text}, via=_VIA)
             comment = text or ("No." if is_question else _NO_COMMENT)
             return gates.reject(self._workspace, gate.id, comment, via=_VIA)
-        except ForgeError as error:
+        except (ForgeError, OSError) as error:
             codes.use_up(self._store, reply)
             raise _Refused(Refusal.UNUSABLE, str(error).rstrip("."), gate) from error
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from http import HTTPStatus
 
-from forge_tui.masking import MASK
 from forge_tui.notify.notice import TRY_LATER, Notice, NoticeKind, Receipt
 from forge_tui.notify.phone.settings import Phone
 
@@ -67,13 +66,6 @@ def try_buttons(phone: Phone, deadline: float) -> Receipt:
 def shortened(text: str, most_bytes: int) -> str:
     raw = text.encode()
     return text if len(raw) <= most_bytes else raw[: most_bytes - 3].decode(errors="ignore") + "…"
-
-
-def without_secrets(phone: Phone, text: str) -> str:
-    """Mask the topic and tokens in text for a role. A short one would mangle ordinary words."""
-    for secret in (phone.topic, phone.token, phone.button_token):
-        text = text.replace(secret, MASK) if len(secret) >= 12 else text
-    return text
 
 
 def _post(url: str, token: str, body: str, deadline: float) -> int | str:

@@ -15,10 +15,11 @@ PACK = "pack"
 OVERRIDE = "override"
 DEFAULT_GATES = (QUESTION, PACK, PROPOSAL, LANDING)
 
+_SHORTEST_SECRET = 12
 _TOKEN = (r"[!-~]{1,200}", "an access token in quotes")
 _SHAPES = {
     "server": (
-        r"https?://(?:[\w.-]{1,253}|\[[0-9a-fA-F:]{2,45}\])(?::\d{1,5})?[/]?",
+        r"https?://(?:[\w.-]{1,253}|\[[0-9a-fA-F:]{2,45}\])(?::\d{1,5})?/?",
         'an address with no path or password, such as "https://ntfy.example.com"',
     ),
     "topic": (r"[\w-]{1,56}", 'up to 56 letters, digits, "-" and "_"'),
@@ -47,6 +48,11 @@ class Phone:
         return f"{self.topic}-answers"
 
     @property
+    def secrets(self) -> list[str]:
+        """The topic and the tokens, less any that is short enough to be an ordinary word."""
+        return [it for it in (self.topic, self.token, self.button_token) if len(it) >= _SHORTEST_SECRET]
+
+    @property
     def lacks_token(self) -> bool:
         return bool(self.token_env and not self.token)
 
@@ -69,7 +75,7 @@ def load_phone(table: Table) -> Phone:
             raise table.error("token_env", f'set "token" or "token_env"{table.where}, not both.')
         process.withhold(variable)
         given["token"] = os.environ.get(variable, "").strip()
-    return Phone(
+    phone = Phone(
         given["server"].rstrip("/"),
         given["topic"],
         given["token"],
@@ -79,6 +85,17 @@ def load_phone(table: Table) -> Phone:
         table.number("expires_hours", Phone.expires_hours, most=24 * 30),
         table.flag("unconfined"),
     )
+    _withhold_copies(phone)
+    return phone
+
+
+def _withhold_copies(phone: Phone) -> None:
+    """Keep from roles and checks any other variable that holds a token, the topic or its address."""
+    address = f"{phone.server.partition('://')[2]}/{phone.topic}"
+    parts = [address, *(secret for secret in phone.secrets if secret != phone.topic)]
+    for name, value in os.environ.items():
+        if value in phone.secrets or any(part in value for part in parts):
+            process.withhold(name)
 
 
 def _checked(table: Table, key: str) -> str:

@@ -15,7 +15,7 @@ from forge_tui.notify.phone.settings import Phone
 _CONNECT, _SILENCE = 10.0, 150.0
 """ntfy sends a sign of life every 45 seconds."""
 _LONGEST_PAUSE = 30.0
-_QUIET_FAILURES = 5
+_QUIET_FAILURES = 4
 _LONGEST_LINE = 1_000_000
 _CACHE_LAG = 30
 
@@ -49,6 +49,8 @@ class Subscription:
     def __init__(self, phone: Phone, listener: Listener) -> None:
         self.phone, self._listener = phone, listener
         self._closed, self._failures = threading.Event(), 0
+        self._owed = False
+        """Whether a message is still to be dealt with, because the listener failed on it."""
         self._socket: socket.socket | None = None
         self._thread = threading.Thread(target=self._keep, name="phone", daemon=True)
         self._thread.start()
@@ -73,22 +75,23 @@ class Subscription:
             if self._failures >= _QUIET_FAILURES and not self._closed.is_set():
                 with contextlib.suppress(Exception):  # The database may be the very problem.
                     self._listener.report(problem)
-            self._closed.wait(back_off(self._failures, 0.5, _LONGEST_PAUSE))
+            self._closed.wait(back_off(self._failures, 1, _LONGEST_PAUSE))
 
     def _listen(self) -> None:
-        settled = False
+        settled = self._owed = False
         for event, message in self._events(poll=False):
             if event == "open":
-                # A connection that is cut at once still counts, or it would be retried without a pause.
-                self._failures = min(self._failures, 2)
+                self._failures = 0
                 self._listener.report(None)
             elif event == "keepalive":
-                if not settled:
+                if self._owed or not settled:
+                    self._owed = False
                     # What was posted while we connected can miss both the backlog and the stream.
                     for _ in self._events(poll=True):
                         pass
-                settled, self._failures = True, 0
-                if not self._closed.is_set():
+                settled = True
+                if not (self._owed or self._closed.is_set()):
+                    self._listener.report(None)
                     self._listener.catch_up_to(message.time - _CACHE_LAG)
 
     def _events(self, *, poll: bool) -> Iterator[tuple[str, Message]]:
@@ -102,7 +105,15 @@ class Subscription:
             if data["event"] != "message":
                 yield data["event"], message
             elif OUR_TAG not in data.get("tags", ()) and text != PROBE:
-                self._listener.receive(message)
+                self._receive(message)
+
+    def _receive(self, message: Message) -> None:
+        try:
+            self._listener.receive(message)
+        except Exception as error:
+            # It is read again at the next sign of life, and must not hold up the messages behind it.
+            self._listener.report(f"one could not be carried out ({type(error).__name__})")
+            self._owed = True
 
     def _lines(self, *, poll: bool) -> Iterator[bytes]:
         import httpx

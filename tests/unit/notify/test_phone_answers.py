@@ -108,10 +108,16 @@ def test_a_bad_config_is_refused_without_repeating_a_secret(text, problem):
     assert "hunter2" not in str(raised.value)
 
 
-def test_the_token_s_variable_is_kept_from_roles_and_checks(monkeypatch, tmp_path):
+def test_variables_with_the_token_or_topic_are_kept_from_roles_and_checks(monkeypatch, tmp_path):
     monkeypatch.setenv("MY_PHONE", "tk_x")
     assert load('server = "https://host/"\ntopic = "t"\ntoken_env = "MY_PHONE"').token == "tk_x"
-    assert "MY_PHONE" not in process.project_command(["true"], tmp_path, {"MY_PHONE": "tk_x"}).env
+    env = {"MY_TOPIC": PHONE.topic, "MY_URL": f"ntfys://host/{PHONE.topic}", "MY_AUTH": f"Bearer {'x' * 12}"}
+    env["MY_FOLDER"] = f"/src/{PHONE.topic}"
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    load(f'server = "https://host"\ntopic = "{PHONE.topic}"\ntoken = "{"x" * 12}"')
+    passed = process.project_command(["true"], tmp_path, {**env, "MY_PHONE": "tk_x"}).env
+    assert [name for name in passed if name.startswith("MY_")] == ["MY_FOLDER"]
 
 
 def test_a_repository_cannot_name_a_phone(rig):
@@ -153,6 +159,9 @@ def test_a_gate_that_is_ruled_out_gets_no_buttons_and_its_old_ones_fail(rig, cha
     yes = rig.ask()[0]
     rig.phone = replace(PHONE, **change)
     assert (rig.hear(yes).state, rig.refusals) == (GateState.PENDING, ["forbidden"])
+    rig.phone, ruled_out = PHONE, rig.phone
+    assert rig.hear(yes).state is GateState.PENDING
+    rig.phone = ruled_out
     assert rig.ask() == []
     assert why in rig.posted[-1]["message"]
     assert rig.posted[-1]["message"].endswith(f"forge-tui gate show {rig.gate.id}")
