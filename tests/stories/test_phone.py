@@ -3,12 +3,13 @@ from unittest.mock import Mock
 
 import pytest
 
+from forge_tui import notify
 from forge_tui.config.user import user_file
 from forge_tui.notify.phone.settings import Phone
 from forge_tui.notify.phone.subscription import Subscription
 from forge_tui.sandbox import bubblewrap
 from tests.support.ntfy import TOKEN, TOPIC, ntfy  # noqa: F401
-from tests.support.swarm import CODER, MERGE, PLAN, Swarm
+from tests.support.swarm import CODER, MERGE, PLAN, WORKER, Swarm, stage
 from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.real_hosts, pytest.mark.timeout(600)]
@@ -158,3 +159,24 @@ def test_a_message_that_fails_is_read_again_and_holds_up_no_other(phone):
         subscription.close(patience=30)
     assert sorted(heard[:2]) == sorted(heard[2:]) == ["first", "second"]
     listener.report.assert_any_call("one could not be carried out (OSError)")
+
+
+def test_an_override_has_buttons_only_once_the_config_lists_it(swarm, phone):
+    failing = '[checks.tests]\nrun = "test ! -e tea.txt"'
+    swarm.configure(stage("role", "coder", checks=["tests"], max_failures=1) + MERGE, failing)
+    swarm.script("coder", WORKER).start().add("tea")
+    gate = swarm.gate("escalation")
+    plain = phone.notice(f"forge-tui gate show {gate.id}")
+    assert "does not list override" in plain["message"]
+    assert "actions" not in plain
+    user_file().write_text(f'{user_file().read_text()}gates = ["override"]\n')
+    wait_for(lambda: swarm.events("config_loaded"), "the config to load")
+    wait_for(lambda: swarm.events("notice_delivered"), "the first notice to be recorded")
+    swarm.settle()
+    sent = (row for notice, row in notify.listing(swarm.store) if notice.gate and row.label == "phone")
+    swarm.cli("notify", "resend", next(sent).id)
+    notice = phone.notice("send this topic the code")
+    assert "Checks failed: tests" in notice["message"]
+    phone.press(notice, "Approve")
+    swarm.until("tea", "done")
+    assert [event.data["check"] for event in swarm.events("override")] == ["tests"]

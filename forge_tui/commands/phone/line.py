@@ -25,9 +25,9 @@ class Line:
         if old := self._subscription:
             old.close()
             Answers(self._workspace, old.phone, lambda: settings).report(None)
-        self._subscription = phone and Subscription(
-            phone, Answers(self._workspace, phone, lambda: self._settings)
-        )
+            self._subscription = None
+        if phone:
+            self._subscription = Subscription(phone, Answers(self._workspace, phone, lambda: self._settings))
 
     def send_gate(self, phone: Phone, notice: Notice, deadline: float) -> Receipt:
         from forge_tui.commands.phone import gate_notice
