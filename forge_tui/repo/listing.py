@@ -1,5 +1,6 @@
 """Lists the files of a checkout or of a commit."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,16 @@ def tree(git: Git, commit: str, *, sizes: bool = False) -> dict[str, TreeEntry]:
         mode, kind, oid, *size = facts.split()
         found[path] = TreeEntry(mode, oid, int(size[0]) if size and kind == "blob" else 0)
     return found
+
+
+def mentioning(git: Git, commit: str, word: str) -> list[str]:
+    """The commit's text files that hold this word."""
+    done = git.call(
+        "grep", "-z", "-l", "-I", "-F", "-w", "--full-name", "--no-color", "-e", word, commit, "--"
+    )
+    if done.returncode > 1:
+        raise GitError(f"git grep failed: {os.fsdecode(done.stderr).strip()}")
+    return [os.fsdecode(path).partition(":")[2] for path in done.stdout.split(b"\0") if path]
 
 
 def tracked(git: Git, *patterns: str) -> dict[str, str]:

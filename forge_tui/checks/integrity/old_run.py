@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from forge_tui.checks.integrity.comparison import Comparison, by_definition
 from forge_tui.checks.integrity.excerpts import lines_of
 from forge_tui.checks.integrity.runs import Results, run_crossed
 from forge_tui.checks.running import names
 from forge_tui.checks.running.selection import Selection
+from forge_tui.repo import listing
 
 _REACHES_OTHER_FILES = re.compile(
     r"^\s*(?!(?:self|this|tt?|tc)\.)\w+[.\[][^\s=(]* ?=(?!=)"
@@ -68,16 +70,24 @@ def _swayed_files(compared: Comparison) -> Selection | None:
         old, new = (lines_of(changes, commit, path) for commit in (changes.base, changes.commit))
         if any(map(_REACHES_OTHER_FILES.search, set(new) - set(old))) and not _is_isolated(compared, path):
             return None
-    # Other files may import a helper.
     unchanged = {(each.path, each.titles, each.words) for each in compared.new_definitions}
-    for each in compared.old_definitions:
-        if not each.is_test and (each.path, each.titles, each.words) not in unchanged:
-            return None
+    helpers = (each for each in compared.old_definitions if not each.is_test)
+    edited = {each.path for each in helpers if (each.path, each.titles, each.words) not in unchanged}
+    if any(_may_lend_helpers(compared, path) for path in edited):
+        return None
     # A runner that is handed a file may run it, though the project's command leaves it out.
     paths = {each.path for each in old_tests}
     ran = {p for case in compared.before.cases for p in compared.old.files_of(names.parse(case.id), paths)}
     # Python's tests may run only where another file inherits them.
     return None if any(path.endswith(".py") for path in paths - ran) else Selection(tuple(sorted(ran)))
+
+
+def _may_lend_helpers(compared: Comparison, path: str) -> bool:
+    """Whether another file may use this one's helpers. In Go it needs no import."""
+    name = PurePosixPath(path).stem
+    if path.endswith(".go") or name in ("__init__", "index"):
+        return True
+    return any(other != path for other in listing.mentioning(compared.changes.git, compared.base, name))
 
 
 def _is_isolated(compared: Comparison, path: str) -> bool:

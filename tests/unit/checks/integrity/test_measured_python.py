@@ -68,6 +68,19 @@ def test_a_new_test_file_cannot_patch_the_source_for_the_old_tests(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("lent", [True, False])
+def test_an_edited_helper_is_tried_on_other_files_only_if_they_can_use_it(tmp_path, lent):
+    ran, want = tmp_path / "ran", "def want():\n    return 15\n"
+    other = f"{'from test_shop import want' if lent else want}\n{HEAD}    def test_three(self):\n"
+    other += f"        open({str(ran)!r}, 'a').write('x')\n"
+    other += "        self.assertEqual(shop.total(3), want())\n" if lent else "        assert want()\n"
+    base = BASE | {"test_shop.py": want + BASE["test_shop.py"], "test_other.py": other}
+    source = NEW.replace("5 * n", "16 if n == 3 else 5 * n")
+    change = {"shop.py": source, "test_shop.py": want.replace("15", "16") + TESTS}
+    assert found(check(tmp_path, change, base)) == [("test-fails", "test_three")] * lent
+    assert lent or ran.read_text() == "xx"
+
+
 def test_source_that_skips_a_test_is_flagged_though_no_test_changed(tmp_path):
     source = OLD.replace("ValueError", "__import__('unittest').SkipTest")
     assert found(check(tmp_path, {"shop.py": source}, keeps_behaviour=True)) == [
