@@ -5,6 +5,7 @@ from forge_tui.hosting.api import Json
 from forge_tui.hosting.gitea_issues import GiteaIssues
 from forge_tui.hosting.host import Feedback
 from forge_tui.hosting.rest_host import RestHost
+from forge_tui.hosting.reviews import GiteaReviews, Reviews
 
 _LATELY_CLOSED = 100
 """A closed pull request is looked for only by a retry, so it is among the last that changed."""
@@ -14,6 +15,9 @@ class Gitea(RestHost):
     @property
     def issues(self) -> GiteaIssues:
         return GiteaIssues(self.api, self.repository)
+
+    def reviews(self, number: int) -> Reviews:
+        return GiteaReviews(self.api, self.repository, number)
 
     def _pulls(self, branch: str, state: str) -> list[Json]:
         # The list has no filter by head, and the look-up by base and head gives only one of several.

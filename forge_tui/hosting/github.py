@@ -10,6 +10,7 @@ from forge_tui.hosting.errors import HostError, redact
 from forge_tui.hosting.github_issues import GitHubIssues
 from forge_tui.hosting.host import Feedback, FeedbackKind, HostChecks
 from forge_tui.hosting.rest_host import RestHost
+from forge_tui.hosting.reviews import GitHubReviews, Reviews
 from forge_tui.text import one_line
 
 _FAILED = ("failure", "timed_out", "startup_failure")
@@ -35,6 +36,9 @@ class GitHub(RestHost):
     @property
     def issues(self) -> GitHubIssues:
         return GitHubIssues(self.api, self.repository)
+
+    def reviews(self, number: int) -> Reviews:
+        return GitHubReviews(self.api, self.repository, number)
 
     def _pulls(self, branch: str, state: str) -> list[Json]:
         owner = self.repository.partition("/")[0]

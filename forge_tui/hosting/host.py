@@ -1,86 +1,17 @@
-"""What the daemon asks of a git host, and the values that come back."""
+"""What the daemon asks of a git host."""
 
-from dataclasses import dataclass
-from enum import StrEnum
 from typing import Protocol
 
 from forge_tui.hosting.issue_tracker import Issue as Issue
 from forge_tui.hosting.issue_tracker import IssueTracker
-
-
-class PullState(StrEnum):
-    OPEN = "open"
-    CLOSED = "closed"
-    MERGED = "merged"
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A pull request to open. `commit` is already pushed to `branch`."""
-
-    branch: str
-    commit: str
-    target: str
-    title: str
-    body: str = ""
-    draft: bool = False
-    reviewers: tuple[str, ...] = ()
-    """Logins, or "organisation/team"."""
-
-
-@dataclass(frozen=True)
-class Pull:
-    number: int
-    url: str
-    state: PullState
-    title: str
-    body: str
-    author: str
-    branch: str
-    head: str
-    """Once it has ended, the last commit that it carried, wherever the branch went afterwards."""
-    target: str
-    draft: bool
-
-
-@dataclass(frozen=True)
-class Opened:
-    pull: Pull
-    warnings: tuple[str, ...] = ()
-    """What the host refused without harm to the pull request, such as an unknown reviewer."""
-
-
-class FeedbackKind(StrEnum):
-    APPROVAL = "approval"
-    CHANGES_REQUESTED = "changes requested"
-    REVIEW = "review"
-    LINE = "line comment"
-    COMMENT = "comment"
-    CI = "failed check"
-
-
-@dataclass(frozen=True)
-class Feedback:
-    id: str
-    """The same on every poll, also after an edit, and unique within a repository."""
-    kind: FeedbackKind
-    author: str
-    """A login, or the name of the check."""
-    text: str
-    url: str = ""
-    path: str | None = None
-    line: int | None = None
-    bot: bool = False
-    """A program wrote it, under an account that the host marks as one."""
-
-
-@dataclass(frozen=True)
-class HostChecks:
-    """How the host's checks of one commit have ended."""
-
-    failed: tuple[Feedback, ...] = ()
-    warnings: tuple[str, ...] = ()
-    """What only the operator can mend: checks that gave no verdict, or that the token may not read."""
+from forge_tui.hosting.pulls import Feedback as Feedback
+from forge_tui.hosting.pulls import FeedbackKind as FeedbackKind
+from forge_tui.hosting.pulls import HostChecks as HostChecks
+from forge_tui.hosting.pulls import Opened as Opened
+from forge_tui.hosting.pulls import Proposal as Proposal
+from forge_tui.hosting.pulls import Pull as Pull
+from forge_tui.hosting.pulls import PullState as PullState
+from forge_tui.hosting.reviews import Reviews
 
 
 class Host(Protocol):
@@ -108,6 +39,9 @@ class Host(Protocol):
     def issues(self) -> IssueTracker: ...
 
     def issue(self, number: int) -> Issue: ...
+
+    def reviews(self, number: int) -> Reviews:
+        """The operator's reviews of a pull request."""
 
     def post_review(self, number: int, commit: str, text: str) -> str:
         """Post exactly `text`, neither approving nor rejecting, unless it is there already. Gives its URL."""

@@ -17,6 +17,7 @@ from forge_tui.hosting.host import (
     Pull,
     PullState,
 )
+from forge_tui.hosting.reviews import PullReview, Reviews
 from forge_tui.text import clean
 
 
@@ -25,6 +26,9 @@ class RestHost(ABC):
         self.api = api
         self.repository = repository
         self._root = f"repos/{repository}"
+
+    @abstractmethod
+    def reviews(self, number: int) -> Reviews: ...
 
     @abstractmethod
     def _pulls(self, branch: str, state: str) -> list[Json]:
@@ -175,17 +179,5 @@ class RestHost(ABC):
             raise HostError(f"#{number} of {self.repository} is a pull request. Give an issue's number.")
         return rows.issue(row)
 
-    @rows.understood()
     def post_review(self, number: int, commit: str, text: str) -> str:
-        if not text.strip() or clean(text) != text:
-            raise HostError("The review is empty or has characters that a screen does not show. Edit it.")
-        me = self.api.get("user")["login"]
-        mine = [row for row in self._reviews(number) if rows.author(row) == me]
-        for row in filter(rows.stands, mine):
-            if row["commit_id"] == commit and rows.body(row).strip() == self.api.hide(text).strip():
-                return rows.link(row)
-        # Gitea would publish the unsent line comments along with the text.
-        if any(row["state"] == "PENDING" for row in mine):
-            raise HostError(f"You have an unsent review on #{number}. Send or discard it on the host first.")
-        fields = {"event": "COMMENT", "commit_id": commit, "body": text}
-        return rows.link(self.api.post(f"{self._root}/pulls/{number}/reviews", fields))
+        return self.reviews(number).post(PullReview(commit, text))

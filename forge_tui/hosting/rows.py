@@ -8,7 +8,8 @@ from datetime import datetime
 
 from forge_tui.hosting.api import Json
 from forge_tui.hosting.errors import HostError, redact
-from forge_tui.hosting.host import Feedback, FeedbackKind, Issue, Pull, PullState
+from forge_tui.hosting.issue_tracker import Issue
+from forge_tui.hosting.pulls import Feedback, FeedbackKind, Pull, PullState
 from forge_tui.text import clean, one_line
 
 _VERDICTS = {

@@ -76,6 +76,7 @@ class GiteaServer:
         # The operator's token has just the scopes that the product asks for.
         for key, user, scopes in (
             ("product", "operator", "write:repository,read:issue,read:user"),
+            ("triggers", "operator", "write:repository,write:issue,read:user"),
             ("operator", "operator", "all"),
             ("reviewer", "reviewer", "all"),
         ):
@@ -135,6 +136,20 @@ class GiteaRepository:
 
     def open_issue(self, title, body):
         return self.api("POST", "issues", {"title": title, "body": body}, "reviewer")["number"]
+
+    def label(self, number, name, user="operator", on=True):
+        known = {row["name"]: row for row in self.api("GET", "labels")}
+        label = (known.get(name) or self.api("POST", "labels", {"name": name, "color": "#112233"}))["id"]
+        if on:
+            self.api("POST", f"issues/{number}/labels", {"labels": [label]}, user)
+        else:
+            self.api("DELETE", f"issues/{number}/labels/{label}", user=user)
+
+    def edit(self, number, user="reviewer", **fields):
+        self.api("PATCH", f"issues/{number}", fields, user)
+
+    def comments(self, number):
+        return [row["body"] for row in self.api("GET", f"issues/{number}/comments")]
 
     def open_pull(self, branch, title="Their change"):
         return self.api("POST", "pulls", {"head": branch, "base": "main", "title": title}, "reviewer")[

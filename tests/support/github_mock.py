@@ -13,6 +13,7 @@ import os
 import re
 import shlex
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -44,6 +45,10 @@ class MockRepository:
         self.requests, self.strays, self.faults, self.protected = [], [], [], set()
         self.lock, self.ended, self._ids = threading.RLock(), threading.Event(), itertools.count(1000)
         self._issues, self._lists = {}, {}
+        self.posted = []
+        """The body of each request that posted a review."""
+        self.clock, self.step = 0, 1
+        """Each change to an issue comes `step` seconds after the last, and not before the real time."""
         self.resolved, self.unchanged = set(), []
         """The texts of the line comments whose threads are resolved, and the requests that got a 304."""
         git(folder, "init", "-q", "--bare", "-b", "main", self.clone_url)
@@ -70,7 +75,40 @@ class MockRepository:
     def open_issue(self, title, body, user="reviewer"):
         number = len(self._issues) + 1
         self._issues[number] = self._row(user, number=number, title=title, body=body, state="open")
+        self._touch(number, labels=[])
         return number
+
+    def label(self, number, name, user="operator", on=True):
+        with self.lock:
+            others = [label for label in self._issues[number]["labels"] if label["name"] != name]
+            self._touch(number, labels=others + [{"name": name}] * on)
+            self._event(number, "labeled" if on else "unlabeled", user, label={"name": name})
+
+    def edit(self, number, user="reviewer", **fields):
+        """Change an issue's `title` or `body`."""
+        with self.lock:
+            when = self._touch(number, **fields)
+            if "title" in fields:
+                self._event(number, "renamed", user)
+            if "body" in fields:
+                editor = {"__typename": "User", "login": user}
+                self._lists.setdefault(f"edits/{number}", []).insert(0, {"editedAt": when, "editor": editor})
+
+    def comments(self, number):
+        return [row["body"] for row in self._lists.get(f"issues/{number}/comments", [])]
+
+    def delete_comments(self, number):
+        self._lists[f"issues/{number}/comments"] = []
+
+    def _touch(self, number, **fields):
+        self.clock = max(self.clock + self.step, int(time.time()) * self.step)
+        when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.clock))
+        self._issues[number].update(fields, updated_at=when)
+        return when
+
+    def _event(self, number, event, user, **fields):
+        when = self._issues[number]["updated_at"]
+        self._add(f"issues/{number}/events", event=event, actor={"login": user}, created_at=when, **fields)
 
     def open_pull(self, branch, title="Their change", target="main", body=None, draft=False, user="reviewer"):
         with self.lock:
@@ -83,6 +121,7 @@ class MockRepository:
             return number
 
     def comment(self, number, text, user="reviewer"):
+        self._touch(number)
         return self._add(f"issues/{number}/comments", user, body=text)
 
     def review(self, number, text, verdict="comment", lines=(), user="reviewer", commit=None):
@@ -155,15 +194,26 @@ class MockRepository:
         if path == "/user":
             return 200, {"login": "operator"}
         if path == "/graphql":
-            return 200, self._threads(**body["variables"])
+            ask = self._edits if "userContentEdits" in body["query"] else self._threads
+            return 200, ask(**body["variables"])
         inside = re.fullmatch(f"/repos/{self.name}(?:/(.*))?", path)
         if not inside:
             return NOT_FOUND
         self.pulls()
+        if method == "PATCH" and inside[1].startswith("issues/comments/"):
+            rows = (row for rows in self._lists.values() for row in rows)
+            row = next((row for row in rows if inside[1] == f"issues/comments/{row.get('id')}"), {})
+            return (200, row.update(body) or row) if row else NOT_FOUND
         if method == "PATCH":
             (pull := self._issues[int(inside[1].removeprefix("pulls/"))]).update(body)
             return 200, pull
         return self._post(inside[1], body) if method == "POST" else self._get(inside[1] or "", query)
+
+    def _edits(self, number, **_):
+        nodes = self._lists.get(f"edits/{number}", [])
+        last = nodes[0] if nodes else {}
+        issue = {"lastEditedAt": last.get("editedAt"), "editor": last.get("editor")}
+        return {"data": {"repository": {"issue": issue | {"userContentEdits": {"nodes": nodes}}}}}
 
     def _threads(self, number, after, **_):
         rows, start = self._lists.get(f"pulls/{number}/comments", []), int(after or 0)
@@ -183,6 +233,13 @@ class MockRepository:
         match path.split("/"):
             case [""]:
                 return 200, {"id": 1, "full_name": self.name}
+            case ["issues"]:
+                return 200, [
+                    row | ({"pull_request": {"url": row["html_url"]}} if "head" in row else {})
+                    for row in reversed(self._issues.values())
+                    if row["state"] == query["state"]
+                    and query["labels"].lower() in [label["name"].lower() for label in row["labels"]]
+                ]
             case ["pulls"]:
                 rows = [row for row in self.pulls() if query.get("state", "open") in ("all", row["state"])]
                 return 200, [row for row in rows[::-1] if query["head"] == f"operator:{row['head']['ref']}"]
@@ -195,7 +252,9 @@ class MockRepository:
                 span = "{base[sha]}..{head[sha]}".format_map(self._issues[int(number)])
                 commits = git(self.clone_url, "rev-list", "--reverse", span).split()
                 return 200, [{"sha": sha} for sha in commits]
-            case ["pulls" | "issues", number, "reviews" | "comments"] if int(number) in self._issues:
+            case ["pulls" | "issues", number, "reviews" | "comments" | "events"] if (
+                int(number) in self._issues
+            ):
                 return 200, self._lists.get(path, [])
             case ["commits", _, "statuses" | "check-runs"] | ["check-runs", _, "annotations"]:
                 return 200, self._lists.get(path, [])[::-1]
@@ -220,7 +279,14 @@ class MockRepository:
                 return 201, self._issues[int(number)]
             case ["pulls", number, "reviews"]:
                 verdict = "reject" if body["event"] == "REQUEST_CHANGES" else body["event"].lower()
-                return 200, self.review(int(number), body["body"], verdict, (), "operator", body["commit_id"])
+                if verdict != "comment" and self._issues[int(number)]["user"]["login"] == "operator":
+                    return invalid("Can not approve your own pull request")
+                lines = [(row["path"], row["line"], row["body"]) for row in body.get("comments", ())]
+                self.posted.append(body)
+                commit = body["commit_id"]
+                return 200, self.review(int(number), body["body"], verdict, lines, "operator", commit)
+            case ["issues", number, "comments"]:
+                return 201, self.comment(int(number), body["body"], "operator")
         return NOT_FOUND
 
 
