@@ -97,9 +97,14 @@ def run(
             output = collected.finish()
     cancelled = not finished and cancel is not None and cancel.is_set()
     code = child.returncode if finished else -signal.SIGKILL
-    if code == 1 and Path(command.argv[0]).name == SANDBOX and output.startswith(f"{SANDBOX}: "):
+    if code == 1 and output.startswith(f"{SANDBOX}: ") and _starts_a_sandbox(command):
         code = 126  # The sandbox could not be built, which says nothing about the command.
     return Outcome(code, output, timed_out=not finished and not cancelled, cancelled=cancelled)
+
+
+def _starts_a_sandbox(command: Command) -> bool:
+    """Only the few words that start the network fence's proxy may come before it."""
+    return any(Path(word).name == SANDBOX for word in command.argv[:6])
 
 
 def _wait(

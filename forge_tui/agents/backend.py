@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from forge_tui.agents.definition import Definition, Patterns
+from forge_tui.agents.hosts import HOST_KEYS, BackendHosts, read_backend_hosts
 from forge_tui.agents.records import RecordPlaces, read_records
 from forge_tui.config.table import Table
 from forge_tui.errors import suggest
@@ -29,6 +30,7 @@ _KEYS = (
     *("pass_env", "billing_variables", "interrupt_keys", "newline", "submit_delay", "stop_hook"),
     *("home", "record", "status_file", "session_field", "side_sessions", "side_record", "usage"),
     *("tested_version", "version_args", "pass_env_with", "billing_switches", "notes"),
+    *HOST_KEYS,
     *_LAYER_KEYS,
     *_SIGN_KEYS,
 )
@@ -103,6 +105,7 @@ class Backend:
     """Variables that change billing and are inherited all the same, because they choose the provider."""
     notes: tuple[str, ...] = ()
     """What `doctor` tells everybody who uses this CLI."""
+    hosts: BackendHosts = field(default_factory=BackendHosts)
 
     @property
     def takes_model(self) -> bool:
@@ -204,6 +207,7 @@ def _read(name: str, tables: tuple[Table, ...]) -> Backend:
         },
         billing_switches=data.texts("billing_switches"),
         notes=data.texts("notes"),
+        hosts=read_backend_hosts(data),
     )
 
 

@@ -82,6 +82,9 @@ SECTIONS = {
     "Leaving it running": {
         "service": Word("service", "Keep the daemon running as a systemd or launchd service."),
         "trigger": Word("triggers", "Show the schedules and labels that start tasks.", ("trigger list",)),
+        "network": Word(
+            "network", "Show and allow the hosts behind the fence.", ("network allow example.com:443",)
+        ),
         "notify": Word("notices", "Test and resend notices.", ("notify test",)),
         "project": Word("projects", "Keep a list of projects, and run several at once.", ("project add .",)),
         "lieutenant": Word("lieutenant", "Talk to an agent that proposes tasks across projects."),

@@ -2,18 +2,19 @@
 
 import contextlib
 
+from forge_tui.commands import network
 from forge_tui.engine import transitions, trust
 from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.pipeline.alert import Alert
-from forge_tui.pipeline.alert_kinds import CONFIG
+from forge_tui.pipeline.alert_kinds import CONFIG, NETWORK
 from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
 
 
 def dismiss(workspace: Workspace, identity: str | int) -> Alert:
-    """Closes an alert. It is raised again if its cause still stands."""
+    """Closes an alert. It is raised again if its cause still stands, unless it is about a refused host."""
     store = workspace.store
     with store.transaction():
         alert = store.alerts.lookup(identity)
@@ -21,6 +22,8 @@ def dismiss(workspace: Workspace, identity: str | int) -> Alert:
             raise ForgeError(f'There is no open alert "{identity}". `forge-tui alert list` shows them.')
         store.audit.record(AuditKind.DISMISSED, OPERATOR, alert.text, role=alert.role)
         store.resolve(alert.kind, alert.subject)
+        if alert.kind == NETWORK:
+            network.deny(workspace, alert.subject)
     return alert
 
 

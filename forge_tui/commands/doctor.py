@@ -13,6 +13,7 @@ from forge_tui.commands.agent_versions import examine_version
 from forge_tui.commands.cost_diagnosis import examine_costs
 from forge_tui.commands.diagnosis import Diagnosis as Diagnosis
 from forge_tui.commands.diagnosis import Level as Level
+from forge_tui.commands.network import examine_network
 from forge_tui.commands.phone.diagnosis import examine_phone
 from forge_tui.commands.repository_health import examine_repository
 from forge_tui.commands.trial.advice import on_unmeasured
@@ -64,6 +65,7 @@ def examine(folder: Path) -> list[Diagnosis]:
         sandbox_status.require(workspace, settings)
         sandbox = sandbox_status.status(workspace, settings)
         found.append(Diagnosis(step, Level.OK if sandbox.confined else Level.WARNING, sandbox.sentence))
+        found += examine_network(workspace, settings)
         found += _own_sandboxes(settings, confined=sandbox.confined)
         found += _signing(workspace, settings, confined=sandbox.confined)
         found += examine_phone(workspace, settings)

@@ -9,6 +9,7 @@ from typing import Any
 
 from forge_tui.config import dropin, swarmforge
 from forge_tui.config.counts import MOST_SEATS
+from forge_tui.config.network import Network, read_network
 from forge_tui.config.risk import read_when
 from forge_tui.config.swarmforge import Conf
 from forge_tui.config.table import Table
@@ -36,6 +37,8 @@ _KEYS = (
     "nice",
     "sandbox",
     "sandbox_paths",
+    "network",
+    "allow_hosts",
     "setup",
     "setup_timeout",
     "teardown",
@@ -166,6 +169,8 @@ class Config:
     counts: Mapping[str, int] = field(default_factory=dict)
     """Apart from `roles`, because a change of those relaunches the role."""
     teardown: str = ""
+    network: Network = field(default_factory=Network)
+    """What forge.toml says. The user's config may add to it."""
     triggers: tuple[Trigger, ...] = ()
 
     def count(self, role: str) -> int:
@@ -210,6 +215,7 @@ def parse_config(table: Table, root: Path) -> Config:
         nice=table.integer("nice", 10, most=19),
         sandbox=table.choice("sandbox", SandboxMode.AUTO),
         sandbox_paths=table.words("sandbox_paths"),
+        network=read_network(table),
         setup=table.word("setup"),
         teardown=table.word("teardown"),
         setup_timeout=table.number("setup_timeout", 900, least=1),

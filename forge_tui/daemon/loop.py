@@ -20,7 +20,7 @@ from forge_tui.daemon.notices import Announcer, PhoneLine
 from forge_tui.daemon.reload import Reloader
 from forge_tui.daemon.surroundings import Surroundings
 from forge_tui.daemon.watcher import RELAXED, Watcher
-from forge_tui.engine import clock_steps, confinement, daemon_lock, size_caps
+from forge_tui.engine import clock_steps, confinement, daemon_lock, refusals, size_caps
 from forge_tui.engine.check_runs import end_orphans
 from forge_tui.engine.effects import Effects
 from forge_tui.engine.jobs import Jobs, report
@@ -195,6 +195,7 @@ class Daemon:
         for seat in self._store.seats.all():
             self._effects.mend(seat)
         self._overlaps.tick()
+        self._guard("the network fence", partial(refusals.collect, self._workspace))
         capped_at, log_length = self._capped
         if time.monotonic() - capped_at > CAP_EVERY and log_length != self._store.audit.length():
             self._capped = (time.monotonic(), self._store.audit.length())

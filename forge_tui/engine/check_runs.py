@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from forge_tui import process
 from forge_tui.checks.running import queue
 from forge_tui.checks.schedule import READS_FILES
 from forge_tui.checks.shelf import Shelf
 from forge_tui.config.forge import forge_settings
 from forge_tui.config.user import load_user
-from forge_tui.engine import trust
+from forge_tui.engine import refusals, trust
 from forge_tui.engine.check_results import masked, without_submodules
 from forge_tui.engine.confinement import Confiner
 from forge_tui.engine.orphans import end_orphaned_commands
@@ -58,7 +59,7 @@ class CheckRunner(SetUpRunner):
         from forge_tui.checks.runner import run_checks
         from forge_tui.engine.cluster.stand_in import stand_ins
 
-        self.measured, self._descriptions = {}, {}
+        self.measured, self._descriptions, self._suspects = {}, {}, []
         trust.require(self.workspace, trust.pack_commands(pack))
         # One of them could still write in a checkout whose path is about to be used again.
         end_orphaned_commands(self.workspace)
@@ -75,12 +76,18 @@ class CheckRunner(SetUpRunner):
             lambda path, of: self.occupying(path, of, logs / "teardown.log", confine),
         )
 
+        def started(command: process.Command, pid: int) -> None:
+            self._suspects.append(command.env[process.MARK])
+            self._record(command, pid)
+
         def finish(result: Result) -> None:
             if result.log:
                 mask_file(Path(result.log))
             table = settings.get(result.name)
             if (table.word("kind", result.name) if table else result.name) not in READS_FILES:
                 result = without_submodules(result, list(self._left_out.values()))
+                if confine.fence and result.fell_short and not result.holds_secret:
+                    result = refusals.excuse(result, refusals.met_by(self.workspace, self._suspects[:]))
             shown[result.name] = masked(result)
             finished(shown[result.name])
 
@@ -103,7 +110,7 @@ class CheckRunner(SetUpRunner):
                 logs=logs,
                 progress=progress,
                 cancel=self.cancel,
-                started=self._record,
+                started=started,
                 finished=finish,
                 halts=lambda result: halts(shown[result.name]),
                 confine=self.activating(confine),
@@ -112,4 +119,5 @@ class CheckRunner(SetUpRunner):
                 brief=brief,
                 turn=turn,
             )
+        refusals.collect(self.workspace)
         return [shown[result.name] for result in results]

@@ -12,6 +12,7 @@ from forge_tui.agents.backend import Backend
 from forge_tui.agents.records import KEPT_IN
 from forge_tui.checks.hidden import HiddenCommand
 from forge_tui.config.project import Config
+from forge_tui.engine.fence import Fence
 from forge_tui.engine.sandbox_status import confines
 from forge_tui.engine.settings import hidden_folders
 from forge_tui.engine.workspace import Workspace
@@ -54,10 +55,12 @@ class RoleConfiner:
         project = _launching.setdefault(
             (workspace.location, config.sandbox_paths, hidden_folders(config)), _project(workspace, config)
         )
+        fence = Fence.of(workspace, config)
+        policy = fence.for_role(self._seat.name, self._backend, command.env) if fence else None
         with _one_at_a_time:
             replace(guard, wrapper=project.git_wrapper(guard, command.env)).save()
             own, login = workspace.role_folder(self._seat.name), _login(self._backend, command.env)
-            return project.for_role(guard, command, own, login).confine(command, terminal=True)
+            return project.for_role(guard, command, own, login).confine(command, terminal=True, fence=policy)
 
 
 def refresh(workspace: Workspace) -> None:
@@ -73,6 +76,7 @@ class Confiner:
         self._sandboxes: dict[Path, Sandbox] = {}
         self._building = threading.Lock()
         self.confines, self.shared_flow = self._project is not None, shared_flow
+        self.fence = Fence.of(workspace, config)
 
     def forget(self, checkout: Path) -> None:
         """Let the next checkout at this path have a sandbox of its own."""
@@ -89,9 +93,11 @@ class Confiner:
 
     def __call__(self, command: Command, checkout: Path, shared: Sequence[Path] = ()) -> Command:
         if self._project and isinstance(command, HiddenCommand):
-            return self._project.for_hidden_tests(_guard(checkout), os.environ).confine(command, shared)
-        sandbox = self.sandbox(checkout)
-        return sandbox.confine(command, shared) if sandbox else command
+            sandbox: Sandbox | None = self._project.for_hidden_tests(_guard(checkout), os.environ)
+        else:
+            sandbox = self.sandbox(checkout)
+        policy = self.fence.for_checks() if self.fence else None
+        return sandbox.confine(command, shared, fence=policy) if sandbox else command
 
 
 def _project(workspace: Workspace, config: Config) -> Sandboxes:

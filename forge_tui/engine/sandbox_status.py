@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from forge_tui.config.project import FILE, Config, SandboxMode
+from forge_tui.engine.fence import Fence
 from forge_tui.engine.settings import Settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError
@@ -45,8 +46,8 @@ def status(workspace: Workspace, settings: Settings) -> SandboxStatus:
 
 
 def require(workspace: Workspace, settings: Settings) -> None:
-    """Refuse when a sandbox is required and there is none."""
-    if settings.config.sandbox is SandboxMode.REQUIRED:
+    """Refuse when a sandbox is required, or the network fence needs one, and there is none."""
+    if settings.config.sandbox is SandboxMode.REQUIRED or Fence.of(workspace, settings.config):
         confines(workspace, settings.config, is_shared(settings.pack))
 
 
@@ -70,5 +71,10 @@ def confines(workspace: Workspace, config: Config, shared_flow: bool) -> bool:
         raise ConfigError(
             f'{FILE} says sandbox = "required", but {found.obstacle}. '
             'Remove that obstacle, or set sandbox = "auto" to run unconfined.'
+        )
+    if not found.confined and (fence := Fence.of(workspace, config)):
+        raise ConfigError(
+            f'{fence.source} says network = "listed", which needs the sandbox, but {found.obstacle}. '
+            'Remove that obstacle, or set network = "open" there to run without a fence.'
         )
     return found.confined

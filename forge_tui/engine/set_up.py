@@ -11,7 +11,7 @@ from pathlib import Path
 from forge_tui import process
 from forge_tui.checks.context import Cancelled, Confine
 from forge_tui.config.project import Config, Environment
-from forge_tui.engine import slots
+from forge_tui.engine import refusals, slots
 from forge_tui.engine.confinement import Confiner
 from forge_tui.engine.leases import Lease
 from forge_tui.engine.slots import Slot
@@ -55,6 +55,8 @@ class SetUpRunner:
     """The slot of each checkout, which all commands there are told."""
     _trees: dict[str, CommitTree] = field(default_factory=dict)
     _descriptions: dict[str, str] = field(default_factory=dict)
+    _suspects: list[str] = field(default_factory=list)
+    """The marks of the commands whose refusal by the network fence may explain a failure."""
 
     @contextlib.contextmanager
     def occupying(
@@ -181,6 +183,9 @@ class SetUpRunner:
         if outcome.code:
             how = "timed out" if outcome.timed_out else f"exited {outcome.code}"
             said = f"Its log is {log}:\n{tail(mask(outcome.output), 15)}"
+            if hosts := refusals.met_by(self.workspace, [command.env[process.MARK]]):
+                self._suspects.append(command.env[process.MARK])
+                raise MachineError(f"{what} failed: {refusals.cause(hosts)}. {refusals.advice(hosts)} {said}")
             if _NO_REGISTRY.search(tail(outcome.output)):
                 raise MachineError(f"{what} failed: the network cannot be reached. {said}")
             raise SetupFailed(f"{what} {how}. {said}")

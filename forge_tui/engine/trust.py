@@ -11,6 +11,7 @@ from forge_tui.config.packs import known_packs
 from forge_tui.config.project import SandboxMode
 from forge_tui.config.table import Table
 from forge_tui.config.triggers import Trigger
+from forge_tui.engine.fence import trust_line
 from forge_tui.engine.settings import Settings, check_settings
 from forge_tui.engine.swarmforge.quality_tools import with_detected_checks
 from forge_tui.engine.workspace import Workspace
@@ -85,6 +86,7 @@ def written_commands(settings: Settings) -> list[str]:
     if settings.config.sandbox is SandboxMode.OFF:
         found.append("sandbox: off")
     found += [f"sandbox path: {path}" for path in settings.config.sandbox_paths]
+    found += map(trust_line, settings.config.network.allow_hosts)
     if "hosting" in table:
         found.append(f"hosting: {_plain(table.table('hosting').data)}")
     found += map(trigger_line, settings.config.triggers)

@@ -43,7 +43,8 @@ class WarmCheckouts:
         config, root = self.config, self.workspace.root
         included = [(name, _stamp(root / name)) for name in self.workspace.worktrees.included()]
         sandbox = self.confiner.confines, config.sandbox_paths
-        return digest(machine_state(root), included, sandbox, config.setup, config.environment)
+        hosts = self.confiner.fence.for_checks().listed() if self.confiner.fence else None
+        return digest(machine_state(root), included, sandbox, hosts, config.setup, config.environment)
 
     @contextlib.contextmanager
     def cold(self, commit: str) -> Iterator[Path]:

@@ -18,12 +18,14 @@ _ENV = shutil.which("/usr/bin/gnuenv") or "/usr/bin/env"
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
-def prefix(mounts: Sequence[str], cwd: Path, *, terminal: bool = False) -> tuple[str, ...]:
-    """What goes before a command to run it with only these mounts."""
+def prefix(
+    mounts: Sequence[str], cwd: Path, *, terminal: bool = False, starter: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """What goes before a command to run it with only these mounts. `starter` starts bubblewrap itself."""
     program = shutil.which(process.SANDBOX) or process.SANDBOX
     # Root needs this one to nest a sandbox, as codex does. It lifts no mount.
     nesting = ("--cap-add", "CAP_SETFCAP") if os.getuid() == 0 else ()
-    words = (program, *_APART, *nesting, *_KERNEL, *mounts, "--chdir", str(cwd), "--")
+    words = (*starter, program, *_APART, *nesting, *_KERNEL, *mounts, "--chdir", str(cwd), "--")
     if not terminal:
         return words
     # Ctrl+C goes to bubblewrap too, and would end it. A new session would cost the agent SIGWINCH.

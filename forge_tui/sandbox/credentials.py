@@ -8,7 +8,7 @@ _IN_HOME = """
     .ssh .netrc _netrc .git-credentials .git-credential-cache .gitcookies .gitconfig .gcm .tea
     .password-store .local/share/keyrings .local/share/kwalletd .cache/git/credential .1password
 """
-_IN_CONFIG = "forge-tui gh hub glab-cli tea git/credentials git/config"
+_IN_CONFIG = "forge-tui forge-tui/config.toml gh hub glab-cli tea git/credentials git/config"
 _NAMED_BY = (
     "SSH_AUTH_SOCK XDG_RUNTIME_DIR GH_CONFIG_DIR GLAB_CONFIG_DIR GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM NETRC"
 )

@@ -19,6 +19,8 @@ from forge_tui.repo.location import Location
 from forge_tui.repo.settings import ConfigEntry
 from forge_tui.repo.worktrees import scratch_home
 from forge_tui.sandbox import bubblewrap, caches, credentials, gitconfig, toolchains
+from forge_tui.sandbox.fence import wrapping
+from forge_tui.sandbox.fence.policy import Policy
 from forge_tui.sandbox.logins import Login
 from forge_tui.sandbox.repository import Repository
 from forge_tui.sandbox.view import MountKind, View, within
@@ -45,15 +47,26 @@ class Sandbox:
     settings: Sequence[tuple[str, str]]
     """git config that must beat the repository's own."""
 
-    def confine(self, command: Command, shared: Sequence[Path] = (), *, terminal: bool = False) -> Command:
+    def confine(
+        self,
+        command: Command,
+        shared: Sequence[Path] = (),
+        *,
+        terminal: bool = False,
+        fence: Policy | None = None,
+    ) -> Command:
         """`shared` are further folders of ours that this command writes in."""
         view = self.view.copy()
         for folder in shared:
             view.place(MountKind.WRITE, folder)
-        prefix = bubblewrap.prefix(view.arguments(), command.cwd, terminal=terminal)
         env = gitconfig.scrubbed(credentials.withheld(command.env))
         env = view.variables | toolchains.redirected(env, [*self.writable, *shared])
-        env |= config_variables(self.settings, env)
+        env |= config_variables([*self.settings, *(wrapping.GIT_SETTINGS if fence else ())], env)
+        if fence:
+            wrapping.cover_sockets(view, self.writable, shared)
+            prefix, env = wrapping.prefix(fence, view, command.cwd, terminal), wrapping.variables(fence, env)
+        else:
+            prefix = bubblewrap.prefix(view.arguments(), command.cwd, terminal=terminal)
         return Command((*prefix, *command.argv), command.cwd, {**env, "GIT_CONFIG_NOSYSTEM": "1"})
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from forge_tui import process
 from forge_tui.agents.backend import Backend
 from forge_tui.checks.catalog import command_lines
+from forge_tui.config.network import Network, read_network
 from forge_tui.config.project import RoleSettings
 from forge_tui.engine import assignments
 from forge_tui.engine.settings import Settings, check_settings
@@ -38,6 +39,8 @@ class LaunchConfig:
     memory_tools: tuple[str, ...]
     checks: tuple[str, ...] = ()
     """Those of `allow` that are the checks' command lines."""
+    networks: tuple[Network, ...] = ()
+    """forge.toml's and the user's, if either fences the network."""
 
     @property
     def digest(self) -> str:
@@ -50,7 +53,7 @@ class LaunchConfig:
             self.permissions,
         )
         own = (self.allow, self.feedback_on_stop, self.memory_tools) if self.backend.bundled else ()
-        return hashlib.sha256(repr((parts, own)).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr((parts, own, *self.networks)).encode()).hexdigest()[:16]
 
 
 def launch_config_for(settings: Settings, pack: Pack, stage: Stage, choice: Choice = USUAL) -> LaunchConfig:
@@ -60,6 +63,7 @@ def launch_config_for(settings: Settings, pack: Pack, stage: Stage, choice: Choi
         # Both were written for another CLI.
         role, model = replace(role, args=()), ""
     checks = tuple(command_lines(check_settings(pack)))
+    networks = (settings.config.network, read_network(settings.user))
     return LaunchConfig(
         backend=backend,
         role=role,
@@ -70,6 +74,7 @@ def launch_config_for(settings: Settings, pack: Pack, stage: Stage, choice: Choi
         checks=checks,
         feedback_on_stop=stage.feedback_on_stop,
         memory_tools=_TOOLS[stage.memory] if backend.has_mcp else (),
+        networks=networks if any(network.listed for network in networks) else (),
     )
 
 

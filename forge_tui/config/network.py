@@ -1,0 +1,38 @@
+"""Reads `network` and `allow_hosts`, which forge.toml and the user's config may both set."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from forge_tui.config.table import Table
+from forge_tui.pipeline.hosts import Host
+from forge_tui.text import one_line
+
+SPELLING = 'Write HOST or HOST:PORT, such as "example.com", "*.example.com:443" or "[::1]:8080".'
+
+
+class NetworkMode(StrEnum):
+    OPEN = "open"
+    LISTED = "listed"
+
+
+@dataclass(frozen=True)
+class Network:
+    listed: bool = False
+    """Whether commands reach only the hosts that are listed."""
+    allow_hosts: tuple[Host, ...] = ()
+
+
+def read_network(table: Table) -> Network:
+    listed = table.choice("network", NetworkMode.OPEN) is NetworkMode.LISTED
+    return Network(listed, read_hosts(table, "allow_hosts"))
+
+
+def read_hosts(table: Table, key: str) -> tuple[Host, ...]:
+    hosts = []
+    for text in table.words(key):
+        try:
+            hosts.append(Host.parse(text))
+        except ValueError:
+            problem = f'"{one_line(text, 80)}" in "{key}"{table.where} is not a host. {SPELLING}'
+            raise table.error(key, problem) from None
+    return tuple(hosts)
