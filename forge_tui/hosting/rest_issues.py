@@ -27,8 +27,8 @@ class RestIssues(ABC):
 
     @rows.understood()
     def with_label(self, label: str) -> list[Issue]:
-        query = {"state": "open", "labels": label, **self._only_issues}
-        found = self._api.pages(f"{self._root}/issues", under=None, enough=None, **query)
+        query: dict[str, Json] = {"state": "open", "labels": label, **self._only_issues}
+        found = self._api.pages(f"{self._root}/issues", **query)
         # Gitea ignores a filter that names no label of the repository.
         return sorted((rows.issue(row) for row in found if _has(row, label)), key=lambda it: it.number)
 

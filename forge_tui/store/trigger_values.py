@@ -7,7 +7,7 @@ from functools import partial
 
 from forge_tui.pipeline.trigger import IssueRun, TriggerState
 from forge_tui.store import codec
-from forge_tui.store.values import Flag, Value, _Texts
+from forge_tui.store.values import Flag, Value, Texts
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class _Runs:
 
 
 class TriggerValues:
-    def __init__(self, texts: _Texts) -> None:
+    def __init__(self, texts: Texts) -> None:
         self._texts = texts
         self.names = Value[list[str]](texts, "triggers:1", json.loads, json.dumps)
         """The triggers of the config that the daemon last had."""

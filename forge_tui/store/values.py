@@ -24,7 +24,7 @@ T = TypeVar("T")
 _DRAFT_FORMAT = 1
 
 
-class _Texts(Protocol):
+class Texts(Protocol):
     def recall(self, key: str) -> str | None: ...
 
     def remember(self, key: str, value: str | None) -> None: ...
@@ -34,7 +34,7 @@ class _Texts(Protocol):
 class Value(Generic[T]):
     """One stored value. None means that it is not set."""
 
-    texts: _Texts
+    texts: Texts
     key: str
     parse: Callable[[str], T | None]
     spell: Callable[[T], str] = str
@@ -53,7 +53,7 @@ class Value(Generic[T]):
 class Flag:
     """One stored yes or no."""
 
-    def __init__(self, texts: _Texts, key: str) -> None:
+    def __init__(self, texts: Texts, key: str) -> None:
         self._value = Value(texts, key, str)
 
     def get(self) -> bool:
@@ -89,7 +89,7 @@ class SavedDraft:
 class Values:
     """Every named value: `store.values.paused.get()`, `store.values.progress(task.id).set("tests")`."""
 
-    def __init__(self, texts: _Texts) -> None:
+    def __init__(self, texts: Texts) -> None:
         self._texts = texts
         self.paused = Flag(texts, "paused")
         """Whether the whole swarm is paused."""

@@ -65,9 +65,16 @@ def record(store: Store, trigger: Trigger, found: LabelledIssue, now: float) -> 
 
 def refuse(store: Store, run: IssueRun, why: Standing) -> None:
     text = f"{run.trigger} started no task for issue #{run.issue}: {admission.REASONS[why]}"
-    facts = {"trigger": run.trigger, "issue": run.issue, "why": why, "people": run.people}
     with store.transaction():
-        store.audit.record(AuditKind.TRIGGER_REFUSED, DAEMON, text, None, role=None, commit=None, **facts)
+        store.audit.record(
+            AuditKind.TRIGGER_REFUSED,
+            DAEMON,
+            text,
+            trigger=run.trigger,
+            issue=run.issue,
+            why=why,
+            people=run.people,
+        )
         if why not in _UNANSWERED:
             save(store, replace(run, standing=why, title="", request=""))
         if not waiting(store, run.trigger):

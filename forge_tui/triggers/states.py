@@ -32,13 +32,13 @@ class Occasion:
 
 
 def state_of(store: Store, trigger: Trigger, now: float) -> TriggerState:
-    """The trigger's state. A new one begins when it was trusted, and a changed one begins now."""
+    """The trigger's state. A new or changed one begins when it was trusted, and one that returns, now."""
     source = f"{trigger.schedule.expression} {trigger.zone}" if trigger.schedule else trigger.label.lower()
-    known = store.triggers.state(trigger.name).get()
-    if known is None:
-        trusted = store.triggers.trusted_at(trust.trigger_line(trigger)).get()
-        return TriggerState(trigger.name, source, trusted or now)
-    return known if known.source == source else replace(known, source=source, since=max(known.since, now))
+    known = store.triggers.state(trigger.name).get() or TriggerState(trigger.name, "", 0.0)
+    if known.source == source:
+        return known
+    trusted = store.triggers.trusted_at(trust.trigger_line(trigger)).get() or 0.0
+    return replace(known, source=source, since=trusted if trusted > known.since else max(known.since, now))
 
 
 def align(store: Store, triggers: Sequence[Trigger], now: float) -> list[str]:
@@ -51,7 +51,7 @@ def align(store: Store, triggers: Sequence[Trigger], now: float) -> list[str]:
                 save(store, state_of(store, trigger, now))
             for name in gone:
                 if state := store.triggers.state(name).get():
-                    save(store, replace(state, source=""))
+                    save(store, replace(state, source="", since=max(state.since, now)))
                 store.resolve(TRIGGER_CAP, name)
             store.triggers.names.set(names or None)
     return gone

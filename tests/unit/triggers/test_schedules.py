@@ -86,9 +86,9 @@ def test_a_trigger_that_comes_back_or_changes_does_not_run_for_the_time_between(
     clock.at("10T08:32")
     clock.configure(HOURLY)
     assert clock.at("10T15:30") == []
-    clock.configure(HOURLY.replace("@hourly", "40 * * * *"))
-    assert clock.at("10T15:45") == []
-    assert clock.at("10T16:40") == ["10 16:40"]
+    clock.now = moment("10T16:45")
+    clock.configure(HOURLY.replace("@hourly", "40,50 * * * *"))
+    assert clock.at("10T16:55") == ["10 16:50"]
 
 
 def test_a_trigger_needs_trust_and_is_listed(clock, swarm):
