@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
+from forge_tui.cockpit.viewers.line_cursor import CursorView
 from forge_tui.cockpit.viewers.sheet import Sheet, Tone, lines_of
 from forge_tui.cockpit.viewers.viewer import Shown, Viewer
 from forge_tui.errors import ForgeError
@@ -29,6 +30,8 @@ class BrowserEntry:
     """It runs in a thread."""
     subject: object = None
     """What a key acts on while this is selected."""
+    noted: bool = False
+    """It has notes on its lines."""
 
 
 class Index(OptionList):
@@ -40,8 +43,8 @@ class Index(OptionList):
     ]
 
     def action_turn(self, pages: int) -> None:
-        page = self.query_ancestor(Browser).viewer.page
-        page.scroll_relative(y=pages * page.size.height, animate=False)
+        if isinstance(page := self.query_ancestor(Browser).viewer.page, CursorView):
+            page.action_turn(pages)
 
 
 class Browser(Widget):
@@ -78,6 +81,7 @@ class Browser(Widget):
         self._shown_key: str | None = None
         self._empty = "Loading…"
         self._loading = self._stale = False
+        self._note_wanted = 0
 
     def compose(self) -> ComposeResult:
         yield from (self.index, self.viewer)
@@ -107,6 +111,25 @@ class Browser(Widget):
         if self.entries:
             self.index.highlighted = ((self.index.highlighted or 0) + by) % len(self.entries)
 
+    def go_to_note(self, by: int) -> None:
+        """Moves the cursor to the next or the previous note, which may be in another entry."""
+        lines, here = self.viewer.lines, self.index.highlighted or 0
+        entering = self.screen.focused is not self.viewer.page
+        self.screen.set_focus(self.viewer.page)
+        if self._loading or (lines and lines.go_to_note(by, from_edge=entering)):
+            return
+        around = [(here + by * step) % len(self.entries) for step in range(1, len(self.entries) + 1)]
+        wanted = next((place for place in around if self.entries[place].noted), here)
+        if wanted != here:
+            self._note_wanted, self.index.highlighted = by, wanted
+        elif lines:
+            lines.go_to_note(by, from_edge=True)
+
+    def on_cursor_view_moved(self) -> None:
+        if self._note_wanted and (lines := self.viewer.lines) and self._is_current():
+            by, self._note_wanted = self._note_wanted, 0
+            lines.go_to_note(by, from_edge=True)
+
     def take_focus(self) -> None:
         self.screen.set_focus(self.index if self.index.display else self.viewer.page)
 
@@ -120,6 +143,9 @@ class Browser(Widget):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()
         self.screen.set_focus(self.viewer.page)
+
+    def _is_current(self) -> bool:
+        return self.selected is not None and self.selected.key == self._shown_key
 
     def _load(self) -> None:
         """Loads the selected entry. One load runs at a time, so a held key skips the entries in between."""

@@ -1,6 +1,6 @@
 """Turns files, commits and check results into the entries of a `Browser`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from forge_tui.repo import history
 from forge_tui.repo.history import Commit, FileDiff
 from forge_tui.text import count, one_line
 
+_ReadCommit = Callable[[str], Sequence[FileDiff]]
 _STATUS = {"A": glyphs.DONE, "D": glyphs.FAILED}
 COMMENTED = Content.styled("✎ ", glyphs.NEEDS_YOU)
 _NOTE_COLOURS = {Tone.MUTANT: glyphs.FAILED, Tone.EARLIER: glyphs.WORKING}
@@ -48,6 +49,7 @@ def file_entries(
             ),
             partial(file_sheet, file, about[file.path]),
             file.path,
+            bool(about[file.path]),
         )
         for file in files
     ]
@@ -60,11 +62,15 @@ def noted(notes: Sequence[Note]) -> Content:
 
 
 def commit_entries(root: Path, commits: Sequence[Commit]) -> list[BrowserEntry]:
+    return entries_of_commits(commits, lambda sha: history.diff(root, f"{sha}^", sha))
+
+
+def entries_of_commits(commits: Sequence[Commit], read: _ReadCommit) -> list[BrowserEntry]:
     return [
         BrowserEntry(
             commit.sha,
             Content.assemble((commit.sha[:10], glyphs.IDLE), " ", line(commit.subject)),
-            partial(_commit, root, commit),
+            partial(_commit, read, commit),
         )
         for commit in commits
     ]
@@ -107,10 +113,9 @@ def file_sheet(file: FileDiff, notes: Sequence[Note], start: object = None) -> S
     return Sheet(tuple(lines), cursor=cursor)
 
 
-def _commit(root: Path, commit: Commit) -> Sheet:
-    files = history.diff(root, f"{commit.sha}^", commit.sha)
+def _commit(read: _ReadCommit, commit: Commit) -> Sheet:
     head = (SheetLine(f"commit {commit.sha}", Tone.QUIET), SheetLine(commit.subject), SheetLine(""))
-    return Sheet((*head, *diff(files).lines))
+    return Sheet((*head, *diff(read(commit.sha)).lines))
 
 
 def _check(result: Result, where: str) -> Sheet:

@@ -1,7 +1,6 @@
 """The base of a gate's screen and a task's page. It provides tabs, search, links and check logs."""
 
 from functools import partial
-from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -15,10 +14,12 @@ from forge_tui.cockpit.viewers import sheet
 from forge_tui.cockpit.viewers.browser import Browser, BrowserEntry
 from forge_tui.cockpit.viewers.deck import Deck
 from forge_tui.cockpit.viewers.fields import Questions
+from forge_tui.cockpit.viewers.line_cursor import CursorView
 from forge_tui.cockpit.viewers.opener import open_outside
 from forge_tui.cockpit.viewers.picture import Picture
 from forge_tui.cockpit.viewers.prose import Prose, ProseView
 from forge_tui.cockpit.viewers.viewer import Viewer
+from forge_tui.commands.check_logs import check_log
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.gate import Field
@@ -49,6 +50,10 @@ class Reading(Page[None]):
         return browser.viewer if self.deck and (browser := self.deck.browser) else None
 
     @property
+    def lines(self) -> CursorView | None:
+        return self.viewer.lines if self.viewer else None
+
+    @property
     def subject(self) -> object:
         browser = self.deck.browser if self.deck else None
         return browser.selected.subject if browser and browser.selected else None
@@ -71,6 +76,9 @@ class Reading(Page[None]):
     def on_browser_moved(self) -> None:
         self.refresh_bindings()
 
+    def on_cursor_view_moved(self) -> None:
+        self.refresh_bindings()
+
     def why_not(self, action: str) -> str | None:
         viewer = self.viewer
         match action:
@@ -78,6 +86,8 @@ class Reading(Page[None]):
                 return "Search first."
             case "search" if viewer is None or isinstance(viewer.shown, Picture):
                 return "There is no text to search here."
+            case "next_mark" | "previous_mark" if not self._has_notes():
+                return "No line here has a mark or a comment."
             case "link" if not self._links():
                 return "There is no link here."
             case "next_tab" | "previous_tab" if not self.deck or len(self.deck.pages) == 1:
@@ -93,7 +103,9 @@ class Reading(Page[None]):
         self.close()
 
     def action_back(self) -> None:
-        if self.viewer and self.viewer.searching:
+        if self.lines and self.lines.selecting:
+            self.lines.toggle_selection()
+        elif self.viewer and self.viewer.searching:
             self.viewer.end_search()
             self.refresh_bindings()
         else:
@@ -114,6 +126,14 @@ class Reading(Page[None]):
     def action_previous_entry(self) -> None:
         if self.deck and self.deck.browser:
             self.deck.browser.move(-1)
+
+    def action_next_mark(self) -> None:
+        if self.deck and self.deck.browser:
+            self.deck.browser.go_to_note(1)
+
+    def action_previous_mark(self) -> None:
+        if self.deck and self.deck.browser:
+            self.deck.browser.go_to_note(-1)
 
     def action_search(self) -> None:
         if self.viewer:
@@ -160,6 +180,10 @@ class Reading(Page[None]):
         else:
             self.app.notify(_not_web(link), severity="warning")
 
+    def _has_notes(self) -> bool:
+        browser = self.deck.browser if self.deck else None
+        return any(entry.noted for entry in browser.entries) if browser else False
+
     def _links(self) -> tuple[str, ...]:
         shown = self.viewer.shown if self.viewer else None
         return shown.links if isinstance(shown, Prose) else ()
@@ -192,7 +216,8 @@ class LogScreen(Reading):
     def on_mount(self) -> None:
         result = self._result
         title = CHECK[result.status](f"Log of {result.name}: {result.summary}")
-        self._browser.fill([BrowserEntry("log", title, partial(sheet.log, Path(result.log or "")))])
+        read = partial(self.workspace.run, check_log, result.log or "")
+        self._browser.fill([BrowserEntry("log", title, lambda: sheet.of_log(read()))])
         self._browser.take_focus()
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from forge_tui.cockpit.viewers.syntax import Passage, lexer_for
-from forge_tui.errors import ForgeError
-from forge_tui.masking import mask
-from forge_tui.text import clean
+from rich.segment import Segment
 
-_LOG_LIMIT = 2_000_000
+from forge_tui.cockpit.viewers.syntax import Passage, lexer_for
+from forge_tui.commands.check_logs import LogEnd, end_of
+from forge_tui.text import clean
 
 
 class Tone(StrEnum):
@@ -42,6 +41,13 @@ class SheetLine:
     """The kind of note that is about it."""
     subject: object = None
     """For a line of a note, what a key acts on while the cursor is on it."""
+    drawn: tuple[Segment, ...] | None = None
+    """A row of Markdown as it was rendered, which is shown in place of `text`."""
+
+    @property
+    def is_gap(self) -> bool:
+        """Whether it only sets two blocks of Markdown apart, so that the cursor skips it."""
+        return self.drawn is not None and not self.numbers
 
 
 @dataclass(frozen=True)
@@ -73,16 +79,14 @@ def code(path: str, text: str) -> Sheet:
 
 def log(path: Path) -> Sheet:
     """Returns the end of a log file, with secrets masked."""
-    try:
-        with path.open("rb") as file:
-            skipped = file.seek(max(0, file.seek(0, 2) - _LOG_LIMIT))
-            raw = file.read(_LOG_LIMIT)
-    except OSError as error:
-        raise ForgeError(f"The log {path} cannot be read: {error.strerror}. Rerun the check.") from error
-    if not raw.strip():
+    return of_log(end_of(path))
+
+
+def of_log(end: LogEnd) -> Sheet:
+    if not end.text.strip():
         return Sheet((SheetLine("The check printed nothing.", Tone.QUIET),))
-    cut = lines_of(f"[the first {skipped:,} bytes are only in {path}]", Tone.QUIET) if skipped else []
-    return Sheet((*cut, *_numbered(split(mask(clean(raw))), "")), follow=True)
+    cut = f"[the first {end.skipped:,} bytes are only in {end.path}]"
+    return Sheet((*(lines_of(cut, Tone.QUIET) if end.skipped else ()), *_numbered(split(end.text), "")), follow=True)
 
 
 def _numbered(texts: Sequence[str], path: str) -> list[SheetLine]:

@@ -8,10 +8,11 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input, Label
 
+from forge_tui.cockpit.viewers.line_cursor import CursorView
 from forge_tui.cockpit.viewers.pager import Pager
 from forge_tui.cockpit.viewers.picture import Picture, PictureView
 from forge_tui.cockpit.viewers.prose import Prose, ProseView
-from forge_tui.cockpit.viewers.sheet import Sheet, plain
+from forge_tui.cockpit.viewers.sheet import Sheet
 
 Shown = Sheet | Prose | Picture
 
@@ -52,6 +53,11 @@ class Viewer(Vertical):
     @property
     def searching(self) -> bool:
         return self._bar.display
+
+    @property
+    def lines(self) -> CursorView | None:
+        """The page on display, if it has a line cursor."""
+        return self.page if isinstance(self.page, CursorView) and self.page.cursor is not None else None
 
     def show(self, shown: Shown, *, keep_place: bool = False) -> None:
         if shown == self.shown:
@@ -94,9 +100,9 @@ class Viewer(Vertical):
 
     def _search(self) -> None:
         if isinstance(self.shown, Prose) and self.page is self._prose:
-            # Rendered Markdown has no lines to jump to, so its source stands in.
+            # Rendering hides a link's address and wraps a phrase, so the source stands in.
             self._turn_to(self._pager)
-            self._pager.show(plain(self.shown.text))
+            self._pager.show(self.shown.source)
         if self.page is self._pager:
             self._tally(self._pager.search(self._bar.query_one(Input).value))
 

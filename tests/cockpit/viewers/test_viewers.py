@@ -9,10 +9,10 @@ from textual.screen import Screen
 
 from forge_tui.cockpit.viewers import sheet
 from forge_tui.cockpit.viewers.diff import diff, patch_lines
-from forge_tui.cockpit.viewers.pager import _folds
 from forge_tui.cockpit.viewers.picture import picture
 from forge_tui.cockpit.viewers.prose import Prose, document
 from forge_tui.cockpit.viewers.sheet import Sheet, Tone
+from forge_tui.cockpit.viewers.sheet_view import folds
 from forge_tui.cockpit.viewers.syntax import Passage
 from forge_tui.cockpit.viewers.viewer import Viewer
 from forge_tui.errors import ForgeError
@@ -64,7 +64,7 @@ def test_a_string_keeps_its_colour_over_several_lines():
 
 @given(st.text("ab 한😀", max_size=80), st.integers(2, 20))
 def test_wrapping_drops_nothing_and_fits(text, width):
-    rows = [text[start:end] for start, end in _folds(text, width)]
+    rows = [text[start:end] for start, end in folds(text, width)]
     assert "".join(rows) == text
     assert max(map(cell_len, rows)) <= width
 
