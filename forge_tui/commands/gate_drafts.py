@@ -33,7 +33,7 @@ class AnswerDraft:
         """Return the draft with this comment in place of any on the same lines. An empty one removes it."""
         if not comment.first:
             return self.commented(comment.path, comment.text)
-        others = [it for it in self.lines if (it.place, it.commit) != (comment.place, comment.commit)]
+        others = [it for it in self.lines if not it.has_place_of(comment)]
         return replace(self, lines=(*others, comment) if comment.text.strip() else tuple(others))
 
     def folded(self, comment: str) -> str:

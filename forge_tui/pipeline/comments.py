@@ -1,8 +1,11 @@
 """The operator's comments on files and lines: how a role reads them, and where their lines went in rework."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+
+from forge_tui.text import count
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Comment:
     @property
     def place(self) -> str:
         return f"{self.path}:{self.lines}" if self.first else self.path
+
+    def has_place_of(self, other: "Comment") -> bool:
+        """Whether both are on the same lines. One that names no commit is on the commit under review."""
+        return self.place == other.place and self.commit in ("", other.commit)
 
 
 def request_for_changes(message: str, comments: Iterable[Comment], commit: str | None = None) -> str:
@@ -73,6 +80,25 @@ class Followed:
     @property
     def changed(self) -> bool:
         return self.fate in (Fate.CHANGED, Fate.DELETED, Fate.RESTORED)
+
+    @property
+    def outcome(self) -> str:
+        """Says what is known, as a part of a sentence."""
+        what, verb = ("the lines", "have") if self.comment.first else ("the file", "has")
+        return {
+            Fate.CHANGED: f"{what} {verb} changed",
+            Fate.DELETED: f"{what} {verb} been deleted",
+            Fate.RESTORED: "the removed lines have come back",
+            Fate.UNCHANGED: f"{what} {verb} not changed",
+            Fate.STILL_REMOVED: "the removed lines have not come back as they were",
+            Fate.UNKNOWN: "git has dropped the commit that you commented on",
+        }[self.fate]
+
+
+def tally(followed: Sequence[Followed]) -> str:
+    fates = Counter(it.fate for it in followed)
+    counts = ", ".join(f"{fates[fate]} {fate}" for fate in Fate if fates[fate])
+    return f"The lines of your {count(len(followed), 'comment')}: {counts}"
 
 
 Edit = tuple[range, range]

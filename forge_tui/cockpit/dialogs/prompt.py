@@ -1,12 +1,14 @@
 """A dialog that asks for a line of text or a few paragraphs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input, Static, TextArea
 
 from forge_tui.cockpit import outside
+from forge_tui.cockpit.actions.action import Action
 from forge_tui.cockpit.actions.common import PROMPT
 from forge_tui.cockpit.base import Dialog, KeyFooter
 from forge_tui.cockpit.dialogs.buttons import buttons
@@ -51,6 +53,10 @@ class Prompt(Dialog[str | None]):
     @property
     def text(self) -> str:
         return self._box.text if isinstance(self._box, TextArea) else self._box.value
+
+    def reworded(self, action: Action) -> Action:
+        """Gives the key in the footer the word that is on the button."""
+        return replace(action, label=self._verb.lower()) if action.name == "submit" else action
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from forge_tui.commands import checks, gates, goal_plans, tasks
+from forge_tui.commands import comments, gates, goal_plans
 from forge_tui.commands.gate_drafts import Drafts
-from forge_tui.commands.overview import view_of_task
 from forge_tui.commands.review import Review, review
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError
-from forge_tui.pipeline.gate import Field, Gate
+from forge_tui.pipeline import review_text
+from forge_tui.pipeline.comments import Comment
+from forge_tui.pipeline.gate import POST, Field, Gate
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,12 @@ class GateModel:
 
     @classmethod
     def load(cls, workspace: Workspace, gate_id: int | str) -> "GateModel":
-        found = review(workspace, gate_id)
-        gate, task = found.gate, found.task
-        stages = view_of_task(workspace, task.id).pack.stages if task else ()
-        author = stages[gate.back_to].name if stages and gate.back_to is not None else None
-        author = "its candidates" if found.candidates else author
-        return cls(workspace, found, Drafts.of(workspace, gate), author)
+        found = workspace.run(review, gate_id)
+        drafts, commit = Drafts.of(workspace, found.gate), found.gate.commit
+        if drafts.current.lines and commit and not found.candidates:
+            lines = workspace.run(comments.carried_over, drafts.current.lines, commit)
+            drafts.current = replace(drafts.current, lines=lines)
+        return cls(workspace, found, drafts, found.author)
 
     @property
     def gate(self) -> Gate:
@@ -51,15 +52,24 @@ class GateModel:
         keyed = ("decision", "reason") if self.overridable else ()
         return tuple(field for field in self.gate.fields if field.name not in keyed)
 
+    @property
+    def pull_comments(self) -> list[Comment]:
+        """The comments on lines that the review of a pull request has, as its text now stands."""
+        if not self.review.pull_diff:
+            return []
+        written = next(field.default for field in self.gate.fields if field.name == "text")
+        return review_text.comments_in(self.drafts.current.answers.get("text", written))
+
     def approve(self, answers: Mapping[str, str]) -> str:
-        gates.approve(self.workspace, self.gate.id, answers)
+        self.workspace.run(gates.approve, self.gate.id, answers)
         self.drafts.discard()
         if self.gate.traits.is_question:
             return f"Answered {self.gate.role or self.name}."
         if self.review.plan:
             return f"Started {self.name}."
-        at = f" at {self.gate.commit[:10]}" if self.gate.commit else ""
-        return f"Approved the {self.gate.kind} of {self.name}{at}."
+        if self.gate.kind == POST and self.fields:
+            return f"Posting the review of {self.name}."
+        return f"Approved the {self.gate.kind} of {self.name}."
 
     def override(self, reason: str) -> str:
         if not reason.strip():
@@ -76,19 +86,19 @@ class GateModel:
         drafts = self.drafts
         drafts.current = replace(drafts.current, rejection=comment)
         drafts.save()
-        gates.reject(self.workspace, self.gate.id, drafts.current.folded(comment))
+        self.workspace.run(gates.reject, self.gate.id, comment, drafts.current.every_comment)
         drafts.discard()
         if self.gate.traits.is_budget:
             return f"Paused {self.name}."
         return f"Sent {self.name} back to {self.author}." if self.author else f"Cancelled {self.name}."
 
     def drop(self, name: str) -> None:
-        goal_plans.drop(self.workspace, self.gate.id, name)
+        self.workspace.run(goal_plans.drop, self.gate.id, name)
 
     def rerun(self) -> str:
-        gates.while_pending(self.workspace, self.gate, lambda: checks.rerun(self.workspace, self.name))
+        self.workspace.run(gates.rerun_checks, self.gate.id, self.name)
         return f"Checking {self.name} again."
 
     def cancel(self) -> str:
-        gates.while_pending(self.workspace, self.gate, lambda: tasks.cancel(self.workspace, self.name))
+        self.workspace.run(gates.cancel_task, self.gate.id, self.name)
         return f"Cancelled {self.name}. Its commits stay on its branch."

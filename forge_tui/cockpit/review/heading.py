@@ -7,13 +7,14 @@ from forge_tui.cockpit.glyphs import IDLE, line
 from forge_tui.cockpit.review.gate_model import GateModel
 from forge_tui.cockpit.viewers.diff import size
 from forge_tui.cockpit.viewers.entries import verdicts
+from forge_tui.pipeline.comments import tally
 from forge_tui.pipeline.gate import Gate, GateState
 from forge_tui.text import count, one_line
 
 _FLAGS_SHOWN = 3
 
 
-def heading(case: GateModel, project: str = "") -> Content:
+def heading(case: GateModel, project: str = "", since_key: str = "") -> Content:
     gate, found = case.gate, case.review
     kind = f"question from {gate.role}" if gate.traits.is_question and found.task else gate.kind
     name = f"{project} · {case.name}" if project else case.name
@@ -27,8 +28,11 @@ def heading(case: GateModel, project: str = "") -> Content:
         rows.append(Content.assemble(("commit ", IDLE), gate.commit, (facts, IDLE), "  ", target))
         if found.checks or case.takes_comments:
             rows.append(verdicts(found.checks) or line("No check ran on this commit.", IDLE))
-    if comments := case.drafts.current.comments:
-        words = f"✎ {count(len(comments), 'unsent comment')}: {', '.join(sorted(comments))}"
+    if found.followed:
+        key = f" · {since_key} shows each" if since_key else ""
+        rows.append(line(f"↻ {tally(found.followed)}{key}", glyphs.WORKING))
+    if comments := case.drafts.current.every_comment:
+        words = f"✎ {count(len(comments), 'unsent comment')}: {', '.join(it.place for it in comments)}"
         rows.append(line(words, glyphs.NEEDS_YOU))
     return Content("\n").join(rows)
 

@@ -56,7 +56,7 @@ class PartEditor(Questions):
         def save(answers: dict[str, str]) -> str:
             typed = {it.name: answers[it.name] for it in fields if answers[it.name] != it.default}
             if changes := {key: readers.get(key, str)(text) for key, text in typed.items()}:
-                goal_plans.edit(workspace, gate_id, part.name, **changes)
+                workspace.run(goal_plans.edit, gate_id, part.name, **changes)
             return f'Changed "{part.name}".' if changes else "Nothing was changed."
 
         super().__init__(

@@ -7,19 +7,22 @@ from textual.content import Content
 from textual.widget import Widget
 
 from forge_tui.cockpit.glyphs import line
-from forge_tui.cockpit.review import candidates, plan
+from forge_tui.cockpit.review import candidates, comment_notes, plan
 from forge_tui.cockpit.review.findings import findings_sheet
 from forge_tui.cockpit.review.form import Form
 from forge_tui.cockpit.review.gate_model import GateModel
 from forge_tui.cockpit.viewers.browser import Browser, BrowserEntry
 from forge_tui.cockpit.viewers.deck import Deck
-from forge_tui.cockpit.viewers.entries import COMMENTED, check_entry, commit_entries, file_entries
+from forge_tui.cockpit.viewers.entries import UNCHANGED, check_entry, entries_of_commits, file_entries, noted
+from forge_tui.cockpit.viewers.notes import Note, by_path, of_marks
 from forge_tui.cockpit.viewers.prose import document
 from forge_tui.cockpit.viewers.reading import CHECKS
 from forge_tui.cockpit.viewers.sheet import plain
+from forge_tui.commands.review import commit_diff
+from forge_tui.repo.history import FileDiff
 from forge_tui.text import count
 
-FINDINGS, OWN, PLAN, DIFF, SINCE = "findings", "own", "plan", "diff", "since"
+FINDINGS, OWN, PLAN, DIFF, SINCE, PULL = "findings", "own", "plan", "diff", "since", "pull"
 _EMPTY = {
     DIFF: "This commit changes nothing against the task's base.",
     CHECKS: "No check ran on this commit.",
@@ -42,8 +45,27 @@ def fill(deck: Deck, case: GateModel) -> None:
             page.fill(entries, _EMPTY.get(name, ""))
 
 
+def commits_of(model: GateModel, tab: str) -> tuple[str, str]:
+    """Returns the two commits that a tab compares."""
+    found, task, after = model.review, model.review.task, model.gate.commit
+    for it in found.candidates:
+        if it.candidate.label == candidates.label_of(tab):
+            task, after = it.candidate.task, it.candidate.task.commit
+    before = found.rejected.commit if tab == SINCE and found.rejected else task.base if task else None
+    return before or "", after or ""
+
+
+def _notes(model: GateModel, tab: str) -> list[Note]:
+    found = model.review
+    return [
+        *of_marks(found.marks.get(model.gate.commit or "", ())),
+        *comment_notes.earlier(found.followed),
+        *comment_notes.unsent(model.drafts.current.every_comment, *commits_of(model, tab)),
+    ]
+
+
 def _contents(model: GateModel) -> dict[str, tuple[str, list[BrowserEntry]]]:
-    found, gate, comments = model.review, model.gate, model.drafts.current.comments
+    found, gate, comments = model.review, model.gate, model.drafts.current.every_comment
     tabs: dict[str, tuple[str, list[BrowserEntry]]] = {}
     if found.plan and found.task:
         request = [_text(found.task.name, found.task.text)]
@@ -57,23 +79,45 @@ def _contents(model: GateModel) -> dict[str, tuple[str, list[BrowserEntry]]]:
             "Compare" if found.candidates else gate.traits.title,
             [_text(gate.text.partition("\n")[0], gate.text)],
         )
-    tabs |= candidates.tabs_of(found.candidates, comments)
+    tabs |= candidates.tabs_of(found, comments)
+    if found.pull_diff:
+        on_lines = comment_notes.unsent(model.pull_comments, "", "")
+        tabs[PULL] = f"Pull request {len(found.pull_diff)}", file_entries(found.pull_diff, {}, (), on_lines)
     if found.documents:
         tabs[PLAN] = "Plan", _documents(model)
     if gate.commit and not gate.holds_secret:
         ordered = sorted(found.checks, key=lambda result: not result.blocks)
         results = [check_entry(result.name, result, f"for commit {gate.commit}") for result in ordered]
-        tabs[DIFF] = f"Diff {len(found.diff)}", file_entries(found.diff, comments)
-        if old := found.rejected:
-            same = "" if found.since_rejection else "\n\nNothing has changed since."
-            asked = _text(f"What you asked at {(old.commit or '')[:10]}", old.comment + same)
-            changes = file_entries(found.since_rejection, comments)
-            tabs[SINCE] = f"Since rejection {len(changes)}", [asked, *changes]
+        tabs[DIFF] = f"Diff {len(found.diff)}", _files(model)
+        if found.rejected:
+            tabs[SINCE] = (
+                f"Since rejection {len(found.since_rejection)}",
+                _since(model, found.rejected.comment),
+            )
         tabs[CHECKS] = f"Checks {len(results)}", results
-        tabs["commits"] = f"Commits {len(found.commits)}", commit_entries(model.workspace.root, found.commits)
+        commits = entries_of_commits(found.commits, partial(model.workspace.run, commit_diff))
+        tabs["commits"] = f"Commits {len(found.commits)}", commits
     if found.task:
         tabs["task"] = "Task", [_text(found.task.name, found.task.text)]
     return tabs
+
+
+def _files(model: GateModel) -> list[BrowserEntry]:
+    """Lists the changed files, and then any other that has an unsent comment, so that it can be removed."""
+    changed = model.review.diff
+    others = {it.path for it in model.drafts.current.every_comment} - {file.path for file in changed}
+    files = [*changed, *(FileDiff(path, UNCHANGED, 0, 0, "") for path in sorted(others))]
+    return file_entries(files, {}, (), _notes(model, DIFF))
+
+
+def _since(model: GateModel, asked: str) -> list[BrowserEntry]:
+    """Lists each comment of the last rejection, then its whole text, then the files that have changed."""
+    changes, notes = model.review.since_rejection, _notes(model, SINCE)
+    return [
+        *comment_notes.entries(model.review.followed, changes, notes),
+        _text("What you asked", asked + ("" if changes else "\n\nNothing has changed since.")),
+        *file_entries(changes, {}, (), notes),
+    ]
 
 
 def _documents(model: GateModel) -> list[BrowserEntry]:
@@ -82,13 +126,14 @@ def _documents(model: GateModel) -> list[BrowserEntry]:
         model.review.documents,
         key=lambda doc: (not doc.path.startswith("plans/"), doc.path.endswith(".feature")),
     )
-    comments = model.drafts.current.comments
+    notes = by_path(_notes(model, PLAN))
     return [
         BrowserEntry(
             doc.path,
-            Content.assemble(COMMENTED if doc.path in comments else "", line(doc.path)),
-            partial(document, doc.path, doc.text),
+            Content.assemble(noted(notes[doc.path]), line(doc.path)),
+            partial(document, doc.path, doc.text, notes[doc.path]),
             doc.path,
+            bool(notes[doc.path]),
         )
         for doc in ordered
     ]

@@ -24,7 +24,8 @@ from forge_tui.text import count, one_line
 
 _ReadCommit = Callable[[str], Sequence[FileDiff]]
 _STATUS = {"A": glyphs.DONE, "D": glyphs.FAILED}
-COMMENTED = Content.styled("✎ ", glyphs.NEEDS_YOU)
+UNCHANGED = "="
+"""The status of a file that is listed only for its notes."""
 _NOTE_COLOURS = {Tone.MUTANT: glyphs.FAILED, Tone.EARLIER: glyphs.WORKING}
 
 
@@ -107,7 +108,10 @@ def cost(spent: Figures) -> str:
 
 def file_sheet(file: FileDiff, notes: Sequence[Note], start: object = None) -> Sheet:
     """Returns a file's diff with its notes. The cursor starts at the note whose subject is `start`."""
-    body = patch_lines(file.path, file.patch) or [SheetLine("An empty file.", Tone.QUIET)]
+    empty = SheetLine(
+        "The file has not changed." if file.status == UNCHANGED else "An empty file.", Tone.QUIET
+    )
+    body = (patch_lines(file.path, file.patch) if file.patch else []) or [empty]
     lines = annotated(body, notes)
     cursor = next((n for n, it in enumerate(lines) if it.subject == start), 0) if start else 0
     return Sheet(tuple(lines), cursor=cursor)

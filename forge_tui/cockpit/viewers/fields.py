@@ -1,12 +1,14 @@
 """Builds the input boxes for a gate's fields, or for a dialog's questions."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Input, Select, Static, TextArea
 
+from forge_tui.cockpit.actions.action import Action
 from forge_tui.cockpit.actions.review import QUESTIONS
 from forge_tui.cockpit.base import Dialog, KeyFooter
 from forge_tui.cockpit.dialogs.buttons import buttons
@@ -87,6 +89,9 @@ class Questions(Dialog[None]):
             yield Static(classes="problem")
             yield buttons((self._verb, "submit", "primary"), ("Cancel", "cancel", "default"))
         yield KeyFooter()
+
+    def reworded(self, action: Action) -> Action:
+        return replace(action, label=self._verb.lower()) if action.name == "submit" else action
 
     def on_input_submitted(self) -> None:
         self.action_submit()

@@ -36,6 +36,7 @@ class CursorView(SheetView):
         self.cursor: int | None = None
         self._other_end: int | None = None
         self._dragging = False
+        self._height = 0
 
     @property
     def selecting(self) -> bool:
@@ -110,6 +111,12 @@ class CursorView(SheetView):
         self.move_to(way * len(self.sheet.lines))
         self.scroll_to(y=way * len(self._rows), animate=False, immediate=True)
 
+    def on_resize(self) -> None:
+        """Keeps the chosen lines in view when a box takes some of the room."""
+        if self.size.height < self._height:
+            self.call_after_refresh(self.reveal)
+        self._height = self.size.height
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if self.cursor is not None:
             ends = (self._other_end, self.cursor) if event.shift else ()
@@ -122,6 +129,12 @@ class CursorView(SheetView):
         if self._dragging and (number := self._line_at(self.scroll_offset.y + event.y)) != self.cursor:
             self._other_end = self._other_end if self.selecting else self.cursor
             self.move_to(number)
+
+    def on_focus(self) -> None:
+        self._moved()
+
+    def on_blur(self) -> None:
+        self._moved()
 
     def on_mouse_up(self) -> None:
         self._dragging = False

@@ -86,7 +86,9 @@ def of_log(end: LogEnd) -> Sheet:
     if not end.text.strip():
         return Sheet((SheetLine("The check printed nothing.", Tone.QUIET),))
     cut = f"[the first {end.skipped:,} bytes are only in {end.path}]"
-    return Sheet((*(lines_of(cut, Tone.QUIET) if end.skipped else ()), *_numbered(split(end.text), "")), follow=True)
+    return Sheet(
+        (*(lines_of(cut, Tone.QUIET) if end.skipped else ()), *_numbered(split(end.text), "")), follow=True
+    )
 
 
 def _numbered(texts: Sequence[str], path: str) -> list[SheetLine]:

@@ -53,7 +53,7 @@ async def test_an_escalation_is_overridden_only_with_a_reason(scene):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("keys", "phase"), [("R", "checking"), ("F y", "failed"), ("F n", "gated"), ("r x ctrl+s", "queued")]
+    ("keys", "phase"), [("u", "checking"), ("X y", "failed"), ("X n", "gated"), ("r x ctrl+s", "queued")]
 )
 async def test_an_escalation_can_be_rerun_ended_or_sent_back(scene, keys, phase):
     async with driving(scene.at(scene.gate(failing=True))) as pilot:
@@ -113,14 +113,14 @@ async def test_an_escalation_with_its_own_choices_is_a_form(scene):
     gate = scene.open("escalation", "More feedback after 2 rounds", fields=(choice,))
     async with driving(scene.at(gate)) as pilot:
         assert "Go on?" in text_of(pilot.app)
-        await press(pilot, "R", "y")
+        await press(pilot, "u", "y")
     assert scene.now(gate).answers == {"decision": "continue"}
 
 
 async def test_a_gate_and_its_tasks_page_lead_to_each_other(scene):
     async with driving(scene.at(scene.gate())) as pilot:
         gate = pilot.app.screen
-        await press(pilot, "t")
+        await press(pilot, "b")
         await until(pilot, "The whole story")
         await press(pilot, "a")
         assert pilot.app.screen is gate

@@ -27,7 +27,7 @@ async def test_enter_and_escape_leave_a_gate_pending_and_y_approves_it(scene):
 async def test_comments_on_files_survive_leaving_hold_up_approval_and_reach_the_role(scene):
     gate = scene.gate()
     async with driving(scene.at(gate)) as pilot:
-        await press(pilot, "c")
+        await press(pilot, "m")
         await write(pilot, "Name the fee.\nAnd the currency.")
         await press(pilot, "ctrl+s", "escape")
     async with driving(scene.at(gate)) as pilot:
@@ -51,7 +51,7 @@ async def test_a_gate_that_was_replaced_says_so_and_no_key_touches_its_successor
     async with driving(scene.at(old)) as pilot:
         new = scene.work({"shop.py": "unseen = True\n"})
         await until(pilot, "no longer pending")
-        await press(pilot, "y", "x", "y")
+        await press(pilot, "y", "C", "y")
     assert (scene.now(old).state, scene.now(new).state) == ("void", "pending")
 
 
@@ -59,7 +59,7 @@ async def test_a_gate_that_was_replaced_says_so_and_no_key_touches_its_successor
 async def test_a_confirmed_cancel_spares_a_newer_task_of_the_same_name(scene):
     gate = scene.gate()
     async with driving(scene.at(gate)) as pilot:
-        await press(pilot, "x")
+        await press(pilot, "C")
         tasks.cancel(scene.workspace, "refunds")
         scene.add()
         await press(pilot, "y")
@@ -70,9 +70,9 @@ async def test_a_confirmed_cancel_spares_a_newer_task_of_the_same_name(scene):
 @pytest.mark.slow
 async def test_cancelling_the_task_needs_a_yes(scene):
     async with driving(scene.at(scene.gate())) as pilot:
-        await press(pilot, "x", "enter", "n")
+        await press(pilot, "C", "enter", "n")
         assert scene.task().live
-        await press(pilot, "x", "y")
+        await press(pilot, "C", "y")
     assert scene.task().phase == "cancelled"
 
 
@@ -101,10 +101,10 @@ async def test_a_link_opens_only_after_a_yes_and_only_on_the_web(scene, tmp_path
     async with driving(scene.at(scene.gate(files))) as pilot:
         await pilot.click(pilot.app.screen.viewer.page, offset=(2, 0))
         await until(pilot, "http://127.0.0.1:9/policy")
-        await press(pilot, "enter", "n", "J", "L")
+        await press(pilot, "enter", "n", "}", "L")
         assert "Only web links" in toasts(pilot.app)[-1]
         assert not opened.exists()
-        await press(pilot, "K", "L", "y")
+        await press(pilot, "{", "L", "y")
     assert opened.read_text() == "http://127.0.0.1:9/policy\n"
 
 
@@ -113,7 +113,7 @@ async def test_many_flags_are_counted_and_one_key_away(scene):
     gate = scene.open("plan", "plan awaits approval", flags=tuple(f"[red]flag {n}" for n in range(9)))
     async with driving(scene.at(gate)) as pilot:
         assert "and 7 more flags" in text_of(pilot.app)
-        await press(pilot, "f")
+        await press(pilot, "w")
         assert "[red]flag 8" in text_of(pilot.app)
 
 
@@ -140,7 +140,7 @@ def test_a_wide_gate_has_the_diff_beside_the_plan(scene, picture):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "keys", ["d j j", "s j", "m", "l slash 1 9 enter n"], ids=["diff", "since", "survivors", "log"]
+    "keys", ["d j j", "v j", "!", "l slash 1 9 enter n"], ids=["diff", "since", "survivors", "log"]
 )
 def test_the_rest_of_a_gate_is_one_key_away(scene, picture, keys):
     picture(scene.at(reworked(scene)), lambda pilot: press(pilot, *keys.split()))

@@ -53,7 +53,7 @@ async def test_the_page_follows_the_task_and_keeps_the_selection(scene):
 async def test_one_key_starts_a_task_from_a_report(scene):
     scene.gate()
     async with driving(scene.page()) as pilot:
-        await press(pilot, "j", "j", "t")
+        await press(pilot, "j", "j", "A")
         await pilot.press("end", "ctrl+u")
         await write(pilot, "refunds")
         await press(pilot, "enter")
@@ -66,9 +66,9 @@ async def test_one_key_starts_a_task_from_a_report(scene):
 async def test_a_check_is_overridden_with_a_reason(scene):
     scene.gate(failing=True)
     async with driving(scene.page()) as pilot:
-        await press(pilot, "e", "j", "O")
+        await press(pilot, "c", "j", "o")
         assert toasts(pilot.app) == ["mutation does not block the task."]
-        await press(pilot, "j", "O")
+        await press(pilot, "j", "o")
         await write(pilot, "known flake")
         await press(pilot, "enter")
         await until(pilot, "checking at coder")
@@ -79,9 +79,9 @@ async def test_a_check_is_overridden_with_a_reason(scene):
 async def test_the_selected_check_is_rerun_and_its_log_is_one_key_away(scene):
     scene.gate(failing=True)
     async with driving(scene.page()) as pilot:
-        await press(pilot, "e", "j", "j", "l")
+        await press(pilot, "c", "j", "j", "l")
         assert "[bold]the end" in text_of(pilot.app)
-        await press(pilot, "escape", "R")
+        await press(pilot, "escape", "u")
     assert scene.task().phase == "checking"
     assert [key for key in scene.task().facts if key.startswith("stale.")] == ["stale.tests"]
 
@@ -103,10 +103,10 @@ async def test_a_binary_artifact_is_opened_after_a_yes_or_saved(scene, home, tmp
     program(tmp_path, monkeypatch, "xdg-open open", f'cp "$1" "{opened}"')
     scene.gate({"out/build.zip": ZIP})
     async with driving(scene.page()) as pilot:
-        await press(pilot, "j", "j", "o", "enter", "n")
+        await press(pilot, "j", "j", "O", "enter", "n")
         assert "no preview" in text_of(pilot.app)
         assert not opened.exists()
-        await press(pilot, "o", "y", "w", "enter")
+        await press(pilot, "O", "y", "ctrl+s", "enter")
     assert opened.read_bytes() == (home / "Downloads/out/build.zip").read_bytes() == ZIP
 
 
@@ -128,7 +128,7 @@ def test_the_page_opens_on_the_timeline(scene, picture):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("keys", ["j j", "e", "] ] j", "["], ids=["artifact", "evidence", "commit", "cost"])
+@pytest.mark.parametrize("keys", ["j j", "c", "] ] j", "["], ids=["artifact", "evidence", "commit", "cost"])
 def test_the_tabs_of_a_wide_page(scene, picture, keys):
     reworked(scene)
     picture(scene.page(), lambda pilot: press(pilot, *keys.split()), (200, 50))
