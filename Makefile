@@ -37,6 +37,7 @@ test-agents: ready
 
 test-hosts: ready
 	.ci/install-hosts
+	.ci/install-package openssh-server /usr/sbin/sshd
 	$(PYTEST) -n 2 --dist worksteal -m real_hosts
 
 bench: ready

@@ -32,7 +32,7 @@ _NAME_LIMIT, _TEXT_LIMIT, _MISSION_LIMIT = 80, 8000, 8000
 
 def boards(call: RequestContext) -> Reply:
     _require_lieutenant(call)
-    parts = [_describe(status) for status in StatusReader().survey(forge.load_projects())]
+    parts = [_describe(status) for status in StatusReader().survey(forge.local_projects())]
     return Reply(mask(clean("\n\n".join(parts))) or "No project is listed.")
 
 
@@ -45,6 +45,8 @@ def propose(call: RequestContext) -> Reply:
         raise Refused(f"a task's text is 1 to {_TEXT_LIMIT} characters, so that the operator reads it all.")
     try:
         project = forge.find_project(call.request.text("project"))
+        if project.host:
+            raise Refused(f"{project.name} is on another machine, where only the operator adds tasks.")
         if (seen := StatusReader().survey([project])[0]).board is None:
             raise Refused(f"{project.name} is {seen.state}: {seen.problem}")
         task = _add_proposal(workspace_of(project), name, text)

@@ -1,14 +1,19 @@
 """The `project` commands, which keep the list of projects. They also work outside a repository."""
 
+import sys
+import time
 from pathlib import Path
 from typing import Any
 
 from forge_tui.cli import shapes
 from forge_tui.cli.layout import table
 from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin
-from forge_tui.commands import new_project, projects
+from forge_tui.clock import iso
+from forge_tui.commands import far_side, new_project, projects
 from forge_tui.commands.overview import GateView
 from forge_tui.config.forge import Project
+from forge_tui.errors import ConfigError
+from forge_tui.projects import ssh
 from forge_tui.projects.status import ProjectBoard, ProjectState, ProjectStatus, StatusReader
 
 _NAME = argument("name")
@@ -19,7 +24,9 @@ def shape(glance: ProjectStatus) -> dict[str, Any]:
     board, known = glance.board, glance.board or ProjectBoard()
     return {
         "name": glance.project.name,
-        "path": str(glance.project.path),
+        "path": glance.project.address,
+        "host": glance.project.host and str(glance.project.host),
+        "last_seen": glance.last_seen and iso(glance.last_seen),
         "state": glance.state,
         "problem": glance.problem or None,
         "daemon": glance.daemon,
@@ -37,18 +44,24 @@ def _status_of(project: Project) -> ProjectStatus:
 
 
 def _next_step(status: ProjectStatus) -> str:
+    if status.state in (ProjectState.UNREACHABLE, ProjectState.OTHER_VERSION):
+        return status.problem
     if status.problem:
-        return f"Before it can open, in {status.project.path}: {status.problem}"
+        return f"Before it can open, in {status.project.address}: {status.problem}"
     closed = status.state is ProjectState.CLOSED
     return f"Start it with `forge-tui project open {status.project.name}`." if closed else ""
 
 
 @command(
-    "project add", "List a repository that exists.", argument("path", type=Path, nargs="?", default="."), _AS
+    "project add",
+    "List a repository that exists, here or on another machine.",
+    argument("path", nargs="?", default=".", help="its folder, or ssh://[USER@]HOST[:PORT]/PATH"),
+    _AS,
 )
 def add(call: Invocation) -> None:
-    status = _status_of(projects.add(projects.resolve(call.folder, call.args.path), call.args.name))
-    call.report(shape(status), f"Listed {status.project.path} as {status.project.name}. {_next_step(status)}")
+    project = projects.add_typed(call.folder, call.args.path, call.args.name, may_prompt=call.interactive)
+    status = _status_of(project)
+    call.report(shape(status), f"Listed {project.address} as {project.name}. {_next_step(status)}")
 
 
 @command(
@@ -83,12 +96,14 @@ def listing(call: Invocation) -> None:
         if board:
             needs = len(board.gates) + len(board.alerts)
             figures = (f"{board.done}/{board.total}", len(board.working), needs, board.cost_label or None)
-        return status.project.name, status.state, *figures, status.project.path
+        return status.project.name, status.state, *figures, status.project.address
 
     found = projects.statuses()
     headings = ("project", "state", "done", "working", "needs you", "cost", "path")
     empty = "No projects. List one with `forge-tui project add`, or make one with `forge-tui project new`."
-    problems = [f"{status.project.name}: {status.problem}" for status in found if status.problem]
+    problems = [
+        f"{status.project.name}: {status.explanation(time.time())}" for status in found if status.problem
+    ]
     text = "\n\n".join([table(headings, map(row, found), empty, limit=None), *problems])
     call.report([shape(status) for status in found], text)
 
@@ -109,5 +124,13 @@ def stop(call: Invocation) -> None:
 def remove(call: Invocation) -> None:
     project, runs = projects.forget(call.args.name)
     still = " It is still running: `forge-tui stop` there ends it." if runs else ""
-    data = {"name": project.name, "path": str(project.path), "running": runs}
-    call.report(data, f"Forgot {project.name}. Its files are kept in {project.path}.{still}")
+    still = f" Nothing was stopped on {project.host}." if project.host else still
+    data = {"name": project.name, "path": project.address, "running": None if project.host else runs}
+    call.report(data, f"Forgot {project.name}. Its files are kept in {project.address}.{still}")
+
+
+@command("project serve", "Answer one request from another machine. forge-tui runs this over ssh.")
+def serve(call: Invocation) -> None:
+    if call.interactive:
+        raise ConfigError("This is for forge-tui on another machine. Run `forge-tui project add` there.")
+    print(far_side.serve(sys.stdin.buffer.read(ssh.MOST_BYTES)))

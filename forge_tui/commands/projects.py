@@ -5,17 +5,22 @@ import os
 import signal
 import sqlite3
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from forge_tui.commands import swarm
-from forge_tui.config import forge
+from forge_tui.config import forge, packs
 from forge_tui.config.forge import Project
+from forge_tui.config.ssh_address import is_address, parse_address
 from forge_tui.daemon.embedded import start_in_background
 from forge_tui.engine import daemon_lock
 from forge_tui.engine.preflight import preflight
+from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
-from forge_tui.projects.status import ProjectStatus, StatusReader, workspace_of
+from forge_tui.projects import ssh
+from forge_tui.projects.far import FarWorkspace, OtherVersion
+from forge_tui.projects.status import ProjectStatus, StatusReader, root_of, workspace_of
 from forge_tui.text import tail
 
 _PATIENCE = 60.0
@@ -34,12 +39,34 @@ def resolve(start: Path, typed: Path) -> Path:
 
 def add(folder: Path, name: str | None = None) -> Project:
     """List the repository that holds `folder`. Nothing in it changes."""
-    if not folder.is_dir():
-        raise ConfigError(f"{folder} is not a folder. `forge-tui project new` makes a project.")
-    root = Workspace.find(folder).root
-    project = Project(forge.name_from(root.name) if name is None else name, root)
+    return _enlist(Project("", root_of(Project("", folder))), name)
+
+
+def add_typed(start: Path, typed: str, name: str | None = None, *, may_prompt: bool = False) -> Project:
+    """List a folder, taken from `start`, or an `ssh://` address. With `may_prompt`, ssh may ask to log in."""
+    if not is_address(typed):
+        return add(resolve(start, Path(typed)), name)
+    host, path = parse_address(typed)
+    project = Project("", path, host)
+    if may_prompt:
+        ssh.log_in(host)
+    # Another release is listed as it was typed. Its row names it, and its cockpit can be entered.
+    with contextlib.suppress(OtherVersion):
+        root = FarWorkspace(project).ask(root_of)
+        project = replace(project, path=Path("/", root))
+    return _enlist(project, name)
+
+
+def _enlist(project: Project, name: str | None) -> Project:
+    project = replace(project, name=forge.name_from(project.path.name) if name is None else name)
     forge.enlist(project)
     return project
+
+
+def pack_names(found: Workspace) -> tuple[str, ...]:
+    """The packs that a new task may use, with the project's default first."""
+    names = (load_settings(found.root).pack.name, *packs.known_packs(found.root))
+    return tuple(name for name in dict.fromkeys(names) if name != packs.GOAL)
 
 
 def statuses() -> list[ProjectStatus]:
@@ -52,12 +79,13 @@ def workspace(name: str) -> Workspace:
 
 def start(name: str) -> daemon_lock.Holder:
     """Starts the project's daemon in the background, and returns once it runs."""
-    found = workspace(name)
+    project = forge.find_project(name)
+    found = workspace_of(project)
     try:
-        return start_daemon(found)
+        return found.run(start_daemon)
     except (ForgeError, sqlite3.Error) as error:
         kind = ConfigError if isinstance(error, ConfigError) else ForgeError
-        raise kind(f"{name}, in {found.root}, cannot be opened: {error}") from error
+        raise kind(f"{name}, in {project.address}, cannot be opened: {error}") from error
 
 
 def start_daemon(found: Workspace) -> daemon_lock.Holder:
@@ -80,7 +108,7 @@ def start_daemon(found: Workspace) -> daemon_lock.Holder:
 
 def stop(name: str) -> None:
     """End the project's daemon and roles. Its work is kept."""
-    stop_daemon(workspace(name))
+    workspace(name).run(stop_daemon)
 
 
 def stop_daemon(found: Workspace) -> None:
@@ -93,7 +121,7 @@ def stop_daemon(found: Workspace) -> None:
 
 
 def forget(name: str) -> tuple[Project, bool]:
-    """Take a project off the list, and say whether it still runs. No file of its is touched."""
+    """Take a project off the list, and say whether it still runs here. No file of its is touched."""
     project = forge.forget(name)
     with contextlib.suppress(ForgeError, OSError):
         return project, daemon_lock.holder(workspace_of(project).state) is not None

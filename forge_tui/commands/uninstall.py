@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forge_tui.commands import cleaning, swarm
 from forge_tui.config.folders import state_folder
-from forge_tui.config.forge import forget, load_projects
+from forge_tui.config.forge import forget, local_projects
 from forge_tui.config.project import FILE
 from forge_tui.engine.workspace import Workspace, has_worktree
 from forge_tui.environments.warm.places import Places
@@ -57,7 +57,7 @@ def uninstall(workspace: Workspace) -> Path:
     if not adopted:
         _unexclude(workspace.worktrees.exclude_file)
     _remove_empty_folders(workspace)
-    for project in load_projects():
+    for project in local_projects():
         if project.path == workspace.root:
             forget(project.name)
     return saved

@@ -6,7 +6,9 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 
+from forge_tui.clock import back_off, span
 from forge_tui.config.forge import Project
 from forge_tui.config.project import NoConfig
 from forge_tui.engine import daemon_lock, trust
@@ -14,18 +16,23 @@ from forge_tui.engine.costs import Figures, spending
 from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace, is_alive
 from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.files import write_atomically
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.gate import Gate
 from forge_tui.pipeline.seat import RoleState
 from forge_tui.pipeline.task import Task, TaskState
-from forge_tui.projects import agent_cap
+from forge_tui.projects import agent_cap, ssh, wire
+from forge_tui.projects.far import FarWorkspace, OtherVersion, kept_for
 from forge_tui.repo.location import NotARepository
 from forge_tui.store.database import exists_unlocked, is_lock_error
 from forge_tui.store.store import Store
+from forge_tui.text import one_line
 
 PATIENCE = 10.0
 _RECENT = 10
 _RECHECK = 5.0
+_FAR_REFRESH, _FAR_RETRY, _LOGIN_RETRY = 3.0, 10.0, 60.0
+"""Seconds between two readings over ssh: as a rule, at most after failures, and after a refused login."""
 
 
 class ProjectState(StrEnum):
@@ -38,6 +45,8 @@ class ProjectState(StrEnum):
     MISSING = "missing"
     CORRUPT = "corrupt"
     LOCKED = "locked"
+    UNREACHABLE = "unreachable"
+    OTHER_VERSION = "other-version"
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,14 @@ class ProjectStatus:
     daemon: int | None = None
     board: ProjectBoard | None = None
     """None when it cannot be read."""
+    last_seen: float | None = None
+    """When the board was read, if its machine has stopped answering since."""
+
+    def explanation(self, now: float) -> str:
+        """The problem, and how old the board is if that is out of date."""
+        if self.last_seen is None:
+            return self.problem
+        return f"{self.problem}\nWhat is shown is from {span(now - self.last_seen)} ago."
 
     @property
     def running(self) -> bool:
@@ -91,6 +108,8 @@ class Missing(ForgeError):
 
 
 def workspace_of(project: Project) -> Workspace:
+    if project.host:
+        return FarWorkspace(project)
     with contextlib.suppress(NotARepository):
         # Without its own .git, the folder would pass for part of a repository around it.
         if (project.path / ".git").exists():
@@ -101,6 +120,24 @@ def workspace_of(project: Project) -> Workspace:
     )
 
 
+def root_of(project: Project) -> Path:
+    """Find the repository that holds the project's folder."""
+    if not project.path.is_dir():
+        raise ConfigError(f"{project.path} is not a folder. `forge-tui project new` makes a project.")
+    return Workspace.find(project.path).root
+
+
+def brief_status(project: Project) -> ProjectStatus:
+    """Read a project's status for another machine, which needs only the start of each task's text."""
+    status = StatusReader().survey([project])[0]
+    if status.board is None:
+        return status
+    cards = (
+        replace(it, task=replace(it.task, text=one_line(it.task.text, 300))) for it in status.board.cards
+    )
+    return replace(status, board=replace(status.board, cards=tuple(cards)))
+
+
 class StatusReader:
     """Reads each project in a thread of its own, and never has two readings of one under way."""
 
@@ -108,12 +145,14 @@ class StatusReader:
         self._reading: dict[Project, tuple[threading.Thread, float]] = {}
         self._seen: dict[Project, ProjectStatus] = {}
         self._config_states: dict[Project, tuple[float, ProjectState, str]] = {}
+        self._not_before: dict[Project, float] = {}
+        self._failures: dict[Project, int] = {}
         self._lock = threading.Lock()
 
     def survey(self, projects: Sequence[Project], wait: float = PATIENCE) -> list[ProjectStatus]:
         """Read the projects. One slower than `wait` is given as last seen, or left out if it never was."""
         with self._lock:
-            fresh = [project for project in projects if not self._under_way(project)]
+            fresh = [project for project in projects if self._is_due(project)]
             for project in fresh:
                 thread = threading.Thread(target=self._read, args=(project,), daemon=True)
                 self._reading[project] = (thread, time.monotonic())
@@ -124,27 +163,55 @@ class StatusReader:
         return [status for status in map(self._latest, projects) if status]
 
     def forget_verdicts(self) -> None:
-        """Have every config checked again at the next survey."""
+        """Have every config checked, and every other machine asked, at the next survey."""
         self._config_states.clear()
+        self._not_before.clear()
+
+    def _is_due(self, project: Project) -> bool:
+        return not self._under_way(project) and time.monotonic() >= self._not_before.get(project, 0)
 
     def _under_way(self, project: Project) -> bool:
         return project in self._reading and self._reading[project][0].is_alive()
 
     def _latest(self, project: Project) -> ProjectStatus | None:
         if self._under_way(project) and time.monotonic() - self._reading[project][1] >= PATIENCE:
+            if project.host:
+                problem = f"{project.host} has not answered for {PATIENCE:g} seconds."
+                return _as_last_seen(project, ProjectState.UNREACHABLE, problem)
             problem = f"{project.path} has not answered for {PATIENCE:g} seconds. Is its disk there?"
             return ProjectStatus(project, ProjectState.LOCKED, problem)
         return self._seen.get(project)
 
     def _read(self, project: Project) -> None:
         try:
-            status = self._status_of(project)
+            status = self._far_status(project) if project.host else self._status_of(project)
         except Missing as error:
             status = ProjectStatus(project, ProjectState.MISSING, str(error))
         except Exception as error:
             # A damaged database can make any kind of error out of a row.
             status = _unreadable(project, error)
         self._seen[project] = status
+
+    def _far_status(self, project: Project) -> ProjectStatus:
+        self._not_before[project] = time.monotonic() + _FAR_REFRESH
+        try:
+            status = FarWorkspace(project).ask(brief_status)
+        except ForgeError as error:
+            failures = self._failures[project] = self._failures.get(project, 0) + 1
+            # Servers lock out an address that fails to log in too often.
+            refused = isinstance(error, ssh.NeedsLogin)
+            pause = _LOGIN_RETRY if refused else back_off(failures, 1, _FAR_RETRY)
+            self._not_before[project] = time.monotonic() + pause
+            state = (
+                ProjectState.OTHER_VERSION if isinstance(error, OtherVersion) else ProjectState.UNREACHABLE
+            )
+            return _as_last_seen(project, state, str(error))
+        self._failures.pop(project, None)
+        if status.board:
+            with contextlib.suppress(OSError):
+                _board_file(project).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                write_atomically(_board_file(project), wire.dump(status.board), 0o600)
+        return replace(status, project=project, problem=status.problem[:4000], last_seen=None)
 
     def _status_of(self, project: Project) -> ProjectStatus:
         workspace = workspace_of(project)
@@ -162,6 +229,20 @@ class StatusReader:
         return ProjectStatus(
             project, ProjectState.PAUSED if paused else ProjectState.OPEN, problem, daemon.pid, board
         )
+
+
+def _board_file(project: Project) -> Path:
+    return kept_for(project) / "board-1.json"
+
+
+def _as_last_seen(project: Project, state: ProjectState, problem: str) -> ProjectStatus:
+    """Give a project whose machine does not answer the board that it last had."""
+    try:
+        board = wire.load(ProjectBoard, _board_file(project).read_bytes())
+        seen = _board_file(project).stat().st_mtime
+    except (OSError, wire.Unreadable):
+        return ProjectStatus(project, state, problem)
+    return ProjectStatus(project, state, problem, None, replace(board, working=()), seen)
 
 
 def _unreadable(project: Project, error: Exception) -> ProjectStatus:

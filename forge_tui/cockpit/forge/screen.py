@@ -10,8 +10,9 @@ from forge_tui.cockpit.actions.forge import FORGE
 from forge_tui.cockpit.dialogs import Confirm, Prompt, Reader
 from forge_tui.cockpit.first_run import SetupScreen, TrustScreen
 from forge_tui.cockpit.forge.new_project import NewProject
+from forge_tui.cockpit.forge.new_task import ProjectTask
 from forge_tui.cockpit.forge.view import ForgeView
-from forge_tui.cockpit.forge.words import place
+from forge_tui.cockpit.forge.words import place, whereabouts
 from forge_tui.cockpit.review import GateScreen
 from forge_tui.cockpit.terminal.scrollback import Scrollback
 from forge_tui.commands import lieutenant, projects
@@ -20,9 +21,13 @@ from forge_tui.commands.projects_overview import Need
 from forge_tui.config.forge import LIEUTENANT, Project
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline.gate import Gate
+from forge_tui.projects import ssh
+from forge_tui.projects.far import FarWorkspace
 from forge_tui.projects.status import ProjectState, ProjectStatus, workspace_of
 
 _UNUSABLE = (ProjectState.MISSING, ProjectState.CORRUPT, ProjectState.LOCKED, ProjectState.BAD_CONFIG)
+_NOT_SET_UP = (ProjectState.NO_CONFIG, ProjectState.UNTRUSTED)
+_OUT_OF_TOUCH = (ProjectState.UNREACHABLE, ProjectState.OTHER_VERSION)
 
 
 class ForgeScreen(ForgeView):
@@ -44,7 +49,7 @@ class ForgeScreen(ForgeView):
                 return "The lieutenant is not running."
             case "open" if self.needs.has_focus:
                 return None if self.need else "Nothing needs you."
-            case "open" | "start" | "stop" | "remove":
+            case "open" | "start" | "stop" | "remove" | "new_task":
                 return _why_not(action, self.selected) if self.selected else "No project is selected."
         return None
 
@@ -65,6 +70,15 @@ class ForgeScreen(ForgeView):
         if need := self._gate:
             self._open_need(need, rejecting=True)
 
+    def action_new_task(self) -> None:
+        project = self._project
+
+        def prepare() -> tuple[Workspace, tuple[str, ...]]:
+            found = workspace_of(project)
+            return found, found.run(projects.pack_names)
+
+        self.work(prepare, lambda ready: self.app.push_screen(ProjectTask(project.name, *ready)))
+
     def action_start(self) -> None:
         project, state = self._project, self.selected and self.selected.state
         start = partial(self._command, partial(projects.start, project.name), f"{project.name} is open.")
@@ -73,7 +87,7 @@ class ForgeScreen(ForgeView):
             first = SetupScreen(found) if state is ProjectState.NO_CONFIG else TrustScreen(found)
             self.app.push_screen(first, lambda admitted: start() if admitted else None)
 
-        if state in (ProjectState.NO_CONFIG, ProjectState.UNTRUSTED):
+        if state in _NOT_SET_UP:
             self.work(partial(workspace_of, project), ask)
         else:
             start()
@@ -92,19 +106,19 @@ class ForgeScreen(ForgeView):
             if self.selected and self.selected.running
             else ""
         )
-        detail = f"It leaves this list. Its files stay in {place(project.path)}.{runs}"
+        detail = f"It leaves this list. Its files stay in {whereabouts(project)}.{runs}"
         self.app.push_screen(Confirm(f"Forget {project.name}?", detail, "Forget", forget))
 
     def action_add(self) -> None:
         added: list[Project] = []
 
         def add(text: str) -> None:
-            added.append(projects.add(projects.resolve(self._folder, Path(text.strip()))))
+            added.append(projects.add_typed(self._folder, text.strip()))
 
         listed = self.forge.listed if self.forge else ()
-        unlisted = self._here and self._here.root not in (project.path for project in listed)
+        unlisted = self._here and self._here.root not in (it.path for it in listed if not it.host)
         text = place(self._here.root) if self._here and unlisted else ""
-        hint = f"The repository's folder, from {place(self._folder)}. Nothing in it changes."
+        hint = f"Its folder, from {place(self._folder)}, or ssh://HOST/PATH. Nothing in it changes."
         prompt = Prompt("Add a project", hint, text=text, verb="Add", submit=add)
         self.app.push_screen(prompt, lambda _: self.reload(next(iter(added), None)))
 
@@ -173,12 +187,20 @@ class ForgeScreen(ForgeView):
 
     def _enter(self, project: Project) -> None:
         """Opens a project's cockpit as a process of its own, so that its failure cannot end this one."""
-        if self._here and self._here.root == project.path:
+        if project.host:
+            self.work(FarWorkspace(project).cockpit_argv, partial(self._run_cockpit, project))
+        elif self._here and self._here.root == project.path:
             self.dismiss()
-        elif code := outside.run(
-            self.app, [sys.executable, "-P", "-m", "forge_tui", "-C", str(project.path)]
-        ):
-            hint = f"Run forge-tui in {place(project.path)} to see why."
+        else:
+            self._run_cockpit(project, [sys.executable, "-P", "-m", "forge_tui", "-C", str(project.path)])
+
+    def _run_cockpit(self, project: Project, argv: list[str]) -> None:
+        code = outside.run(self.app, argv, greeting=f"Connecting to {project.host}…" if project.host else "")
+        if project.host and code == ssh.FAILED:
+            problem = f"The link to {project.host} was cut, or could not be made. Nothing was stopped there."
+            self.app.notify(problem, severity="error")
+        elif code:
+            hint = f"Run forge-tui in {whereabouts(project)} to see why."
             self.app.notify(
                 f"The cockpit of {project.name} ended with status {code}. {hint}", severity="error"
             )
@@ -193,8 +215,12 @@ class ForgeScreen(ForgeView):
 
 
 def _why_not(action: str, status: ProjectStatus) -> str | None:
-    if action in ("open", "start") and status.state in _UNUSABLE:
+    if action in ("open", "start", "new_task") and status.state in _UNUSABLE:
         return status.problem
+    if action in ("start", "stop", "new_task") and status.state in _OUT_OF_TOUCH:
+        return status.problem
+    if action == "start" and status.project.host and status.state in _NOT_SET_UP:
+        return f"{status.project.name} is set up and trusted on its own machine. Go into its cockpit."
     if action == "start" and status.daemon:
         return f"{status.project.name} is open already."
     if action == "stop" and not (status.running or status.state is ProjectState.CORRUPT):

@@ -147,6 +147,6 @@ class ForgeView(_Front, Screen[None]):
     def _draw_board(self) -> None:
         status, panel = self.selected, self.query_one("#board")
         panel.border_title = line(status.project.name) if status else None
-        panel.border_subtitle = line(words.place(status.project.path), IDLE) if status else None
+        panel.border_subtitle = line(words.whereabouts(status.project), IDLE) if status else None
         self.query_one("#cards", Static).update(words.board(status, self._width) if status else Content())
         self.refresh_bindings()

@@ -1,5 +1,6 @@
 """Formats the top line, the rows and the board of the screen that shows every project."""
 
+import time
 from pathlib import Path
 
 from textual.content import Content
@@ -25,8 +26,10 @@ STATE = {
     ProjectState.LOCKED: Glyph("!", FAILED),
     ProjectState.MISSING: Glyph("✗", FAILED),
     ProjectState.CORRUPT: Glyph("✗", FAILED),
+    ProjectState.UNREACHABLE: Glyph("✗", FAILED),
+    ProjectState.OTHER_VERSION: Glyph("!", FAILED),
 }
-_BAR = 6
+_BAR, _MOST_CARDS = 6, 1000
 _STATE, _PROGRESS, _WORKING, _NEEDS = 13, 15, 8, 6
 
 
@@ -40,20 +43,27 @@ def top(forge: ProjectsOverview, width: int) -> Content:
 
 
 def project_rows(forge: ProjectsOverview, width: int) -> list[tuple[Project | None, Content]]:
-    room = max(8, width - (_STATE + _PROGRESS + _WORKING + _NEEDS + 14))
-    name = min(room, 2 + max(7, *(line(project.name).cell_length for project in forge.listed)))
-    widths = (name, _STATE, _PROGRESS, _WORKING, _NEEDS)
+    state = max([_STATE, *(len(status.state) + 3 for status in forge.glances)])
+    room = max(8, width - (state + _PROGRESS + _WORKING + _NEEDS + 14))
+    name = min(room, 2 + max(7, *(_name(project).cell_length for project in forge.listed)))
+    widths = (name, state, _PROGRESS, _WORKING, _NEEDS)
 
     def row(*cells: Content | str) -> Content:
         fixed = [fit(fit(cell, size - 1), size) for cell, size in zip(cells, widths, strict=False)]
         return Content.assemble(*fixed, *cells[len(widths) :])
 
     head = row("project", "state", "tasks done", "working", "needs", "cost").stylize(IDLE)
-    rows = [(it, row(line(it.name, "bold"), *_cells(forge.glance(it)))) for it in forge.listed]
+    rows = [(it, row(_name(it), *_cells(forge.glance(it), forge.now))) for it in forge.listed]
     return [(None, head), *rows]
 
 
-def _cells(status: ProjectStatus | None) -> list[Content]:
+def _name(project: Project) -> Content:
+    return Content.assemble(
+        line(project.name, "bold"), line(f"@{project.host.name}", IDLE) if project.host else ""
+    )
+
+
+def _cells(status: ProjectStatus | None, now: float) -> list[Content]:
     if status is None:
         return [line("◌ reading…", IDLE)]
     state, board = STATE[status.state](status.state), status.board
@@ -61,10 +71,11 @@ def _cells(status: ProjectStatus | None) -> list[Content]:
         return [state]
     needs, cost = len(board.gates) + len(board.alerts), board.cost
     money = f"{cost.tokens_label} {cost.dollars_label if cost.dollars is not None else 'tokens'}"
+    working = line(str(len(board.working)), WORKING) if board.working else line("–", IDLE)
     return [
         state,
         _progress(board),
-        line(str(len(board.working)), WORKING) if board.working else line("–", IDLE),
+        line(f"{span(now - status.last_seen)} ago", FAILED) if status.last_seen else working,
         glyphs.GATE(str(needs)) if needs else line("–", IDLE),
         line(board.cost_label or "–", IDLE) if cost.tokens is None else line(money),
     ]
@@ -73,12 +84,12 @@ def _cells(status: ProjectStatus | None) -> list[Content]:
 def _progress(board: ProjectBoard) -> Content:
     if not board.total:
         return line("no tasks", IDLE)
-    full = _BAR * board.done // board.total
+    full = max(0, min(_BAR, _BAR * board.done // board.total))
     return Content.assemble(("━" * full, DONE), ("╌" * (_BAR - full), IDLE), f" {board.done}/{board.total}")
 
 
 def need_row(need: Need, forge: ProjectsOverview, width: int) -> Content:
-    item = need.item
+    item, status = need.item, forge.glance(need.project)
     mark = glyphs.GATE if isinstance(item, Gate) else glyphs.ALERT
     name = min(20, max(line(each.project.name).cell_length for each in forge.needs))
     text = "" if isinstance(item, Gate) and not item.has_own_text else item.text[:300]
@@ -86,6 +97,7 @@ def need_row(need: Need, forge: ProjectsOverview, width: int) -> Content:
         fit(need.project.name, name, "bold"),
         fit(mark(item.kind), 12),
         need.subject,
+        line("link cut", FAILED) if status and status.state is ProjectState.UNREACHABLE else None,
         line(text, IDLE),
         by="  ",
     )
@@ -93,10 +105,14 @@ def need_row(need: Need, forge: ProjectsOverview, width: int) -> Content:
 
 
 def board(glance: ProjectStatus, width: int) -> Content:
-    lines = [plain(glance.problem, STATE[glance.state].colour if glance.daemon is None else FAILED)]
-    cards = glance.board.cards if glance.board else ()
+    lines = [
+        plain(
+            glance.explanation(time.time()), STATE[glance.state].colour if glance.daemon is None else FAILED
+        )
+    ]
+    cards = glance.board.cards[:_MOST_CARDS] if glance.board else ()
     name = min(28, max((line(card.task.name).cell_length for card in cards), default=0))
-    stage = max((len(card.stage) for card in cards), default=0)
+    stage = min(width, max((len(card.stage) for card in cards), default=0))
     for card in cards:
         cells = (
             fit(glyphs.of_task(card.task, card.state)(NO_CHANGE if card.task.no_change else card.state), 11),
@@ -107,6 +123,10 @@ def board(glance: ProjectStatus, width: int) -> Content:
     if not (cards or glance.problem):
         lines.append(line("No tasks yet. Enter the project to add one, or ask the lieutenant.", IDLE))
     return joined(*lines, by="\n")
+
+
+def whereabouts(project: Project) -> str:
+    return project.address if project.host else place(project.path)
 
 
 def place(path: Path) -> str:

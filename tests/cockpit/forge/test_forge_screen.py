@@ -100,7 +100,7 @@ async def test_projects_are_made_added_and_forgotten(works, app):
         await press(pilot, "enter")
         assert list(works.listed()) == ["shop", "blog"]
         await until(pilot, lambda: app.screen.selected and app.screen.selected.project.name == "blog")
-        await press(pilot, "x", "enter")
+        await press(pilot, "D", "enter")
         assert len(forge.load_projects()) == 2
         await press(pilot, "y")
         assert list(works.listed()) == ["shop"] and (works.folder / "blog" / "README.md").exists()
@@ -108,7 +108,7 @@ async def test_projects_are_made_added_and_forgotten(works, app):
 
 async def test_entering_runs_that_projects_cockpit_or_returns_to_this_one(works, monkeypatch):
     shop, blog, ran = works.project("shop"), works.project("blog"), []
-    monkeypatch.setattr(outside, "run", lambda _, argv: ran.append(argv) or 2)
+    monkeypatch.setattr(outside, "run", lambda _, argv, greeting: ran.append(argv) or 2)
     app = ScreenHost(lambda: ForgeScreen(works.folder, shop.workspace))
     async with app.run_test() as pilot:
         await loaded(pilot)
@@ -135,11 +135,11 @@ async def test_opening_asks_for_trust_first_and_closing_asks_too(works, app):
     config.write_text(f'setup = "true"\n{config.read_text()}')
     async with app.run_test() as pilot:
         await until(pilot, "? untrusted")
-        await press(pilot, "o")
+        await press(pilot, "S")
         assert "setup: true" in text_of(app) and daemon_lock.holder(shop.workspace.state) is None
         await press(pilot, "y")
         await until(pilot, "● open")
-        await press(pilot, "c", "y")
+        await press(pilot, "x", "y")
         await until(pilot, "■ closed")
         assert daemon_lock.holder(shop.workspace.state) is None
 
@@ -150,7 +150,7 @@ async def test_the_lieutenant_is_typed_to_in_its_pane_and_its_proposal_needs_you
     (works.scripts / "lieutenant.sh").write_text("forge-agent propose shop tea 'Sell [b]green[/b] tea'")
     async with app.run_test() as pilot:
         await loaded(pilot)
-        await press(pilot, "l", "y")
+        await press(pilot, "m", "y")
         await until(pilot, "stub agent lieutenant")
         store = lieutenant.workspace().store
         await until(pilot, lambda: store.seat("lieutenant").typist)
@@ -164,5 +164,5 @@ async def test_the_lieutenant_is_typed_to_in_its_pane_and_its_proposal_needs_you
         assert "Sell [b]green[/b] tea" in text_of(app)
         await press(pilot, "y")
         assert shop.task("tea").phase is Phase.QUEUED
-        await press(pilot, "L", "y")
+        await press(pilot, "X", "y")
         assert works.json("lieutenant", "status")["daemon"] is None

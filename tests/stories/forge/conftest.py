@@ -1,6 +1,7 @@
 import pytest
 
 from tests.stories.forge.works import Works
+from tests.support.sshd import far  # noqa: F401
 
 
 @pytest.fixture

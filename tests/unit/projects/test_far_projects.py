@@ -1,0 +1,122 @@
+import json
+import subprocess
+import typing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from forge_tui.commands import far_side, gates
+from forge_tui.config import forge
+from forge_tui.config.forge import Project
+from forge_tui.config.ssh_address import Host, address_of, parse_address
+from forge_tui.errors import ConfigError, ForgeError
+from forge_tui.pipeline.gate import Gate, GateState
+from forge_tui.projects import ssh, wire
+from forge_tui.projects.far import FarWorkspace
+from forge_tui.projects.far_verbs import MARK, VERBS, Request, Shown
+from forge_tui.projects.status import ProjectBoard
+from tests.support.swarm import CODER, MERGE, PLAN
+
+
+@pytest.mark.parametrize(
+    ("text", "host", "path"),
+    [
+        ("ssh://box/srv/shop", Host("box"), "/srv/shop"),
+        ("ssh://me@corp@box.example:2222/~/my shop/", Host("box.example", "me@corp", 2222), "~/my shop"),
+        ("SSH://[::1]:22//a%20b%25?#", Host("::1", None, 22), "/a b%?#"),
+        ("ssh://box/-oProxyCommand=x", Host("box"), "/-oProxyCommand=x"),
+    ],
+)
+def test_an_address_is_split_and_written_back(text, host, path):
+    assert parse_address(text) == (host, Path(path)) == parse_address(address_of(host, Path(path)))
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        *("-oProxyCommand=x/a", "-l@box/a", "me@-x/a", "a b/c", "$(x)/a", "`x`@box/a", "/a", "[box]/a"),
+        *("me:hunter2@box/a", "box:0/a", "box:65536/a", "box:x/a", "box", "box/", "box/a\nb", "box/a%00"),
+    ],
+)
+def test_an_unusable_address_is_refused(rest):
+    with pytest.raises(ConfigError, match="has no usable") as refusal:
+        parse_address(f"ssh://{rest}")
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_the_far_shell_gets_each_word_as_it_is(home):
+    words = ["""a 'b' "c" $(d) `e` \\ ! * ; ~""", "~/my shop", "~root", ""]
+    argv = ssh.terminal_argv(Host("box"), ["printf", "%s\n", *words])
+    line = " ".join(argv[argv.index("--") + 2 :])
+    printed = subprocess.run(["sh", "-c", line], capture_output=True, text=True, check=True).stdout
+    assert printed.splitlines() == [words[0], f"{home}/my shop", "~root", ""]
+
+
+def test_one_path_is_listed_once_on_each_machine_and_only_then_is_the_format_new():
+    here, there = Project("a", Path("/srv/shop")), Project("b", Path("/srv/shop"), Host("box", "me", 22))
+    forge.enlist(here)
+    before = forge.list_file().read_text()
+    forge.enlist(there)
+    assert forge.load_projects() == [here, there] and forge.local_projects() == [here]
+    assert before.startswith("format = 1") and forge.list_file().read_text().startswith("format = 2")
+    with pytest.raises(ForgeError, match="ssh://me@box:22/srv/shop is listed already"):
+        forge.enlist(replace(there, name="c"))
+    forge.forget("b")
+    assert forge.list_file().read_text() == before
+
+
+def test_a_stored_host_cannot_become_an_option():
+    forge.enlist(Project("a", Path("/srv/shop"), Host("-oProxyCommand=x")))
+    with pytest.raises(ConfigError, match="host must be"):
+        forge.load_projects()
+
+
+def test_far_text_is_cleaned_and_unknown_fields_are_ignored():
+    gate = wire.read(Gate, {"kind": "plan\x1b]0;x\x07", "text": "a\x1b[2Jb", "state": "void", "novel": 1})
+    assert gate == Gate("plan", "ab", state=GateState.VOID)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "[]", '{"done": "1"}', '{"done": 1e3}', '{"done": 99999999999999999999}', '{"working": "ab"}'),
+        *('{"cost": {"dollars": NaN}}', '{"gates": [{"kind": "plan"}]}', '{"gates": [null]}', "[" * 5000),
+    ],
+    ids=range(10),
+)
+def test_a_value_of_the_wrong_form_is_refused(text):
+    with pytest.raises(wire.Unreadable):
+        wire.load(ProjectBoard, text)
+
+
+@pytest.mark.parametrize("verb", VERBS, ids=lambda verb: verb.name)
+def test_every_verb_names_its_function_where_that_is_defined(verb):
+    function = far_side.function_of(verb)
+    assert function.__module__ == f"forge_tui.{verb.module}" and "return" in typing.get_type_hints(function)
+
+
+def test_a_far_workspace_never_touches_the_same_path_here(swarm):
+    workspace = FarWorkspace(Project("shop", swarm.root, Host("box")))
+    for use in (lambda: gates.find(workspace, 1), lambda: workspace.run(lambda _: None)):
+        with pytest.raises(ForgeError, match="shop is on box"):
+            use()
+
+
+def test_the_far_side_answers_only_the_gate_that_was_shown(swarm, monkeypatch):
+    swarm.configure(PLAN + CODER + MERGE).add("tea")
+    (gate,) = swarm.store.pending_gates()
+    request = Request("gate.approve", "shop", str(swarm.root), (gate.id,), token="t", shown=Shown.of(gate))
+
+    def outcome(**changes):
+        printed = far_side.serve(wire.dump(replace(request, **changes)).encode())
+        return json.loads(printed.removeprefix(MARK))["outcome"]
+
+    assert outcome(shown=replace(request.shown, commit="f" * 40)) == "refused"
+    for unknown in ({"verb": "gate.bless"}, {"protocol": 2}, {"kwargs": {"force": True}}, {"args": ([],)}):
+        assert outcome(**unknown) == "not-understood"
+    with monkeypatch.context() as in_a_pane:
+        in_a_pane.setenv("FORGE_MAILBOX", "mail")
+        assert outcome() == "refused"
+    assert swarm.store.pending_gates() == [gate]
+    assert (outcome(), outcome(), outcome(token="another")) == ("done", "done", "refused")
