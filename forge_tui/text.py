@@ -7,6 +7,9 @@ import unicodedata
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
+_HASH = re.compile(
+    r"(?:\bcommit )?(?<![\w/.#=-])(?:[0-9a-f]{64}|[0-9a-f]{40}|(?!\d{10})[0-9a-f]{10})(?![\w/-])"
+)
 
 
 def decoded(raw: bytes) -> str:
@@ -27,6 +30,11 @@ def clean(text: str | bytes) -> str:
 def one_line(text: str, limit: int | None = None) -> str:
     line = " ".join(clean(text).split())
     return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
+
+
+def without_hashes(text: str) -> str:
+    """Returns a preview of text that was written for an agent, with "a commit" for each commit's hash."""
+    return _HASH.sub("a commit", text)
 
 
 def tail(text: str, lines: int = 40, characters: int = 6000) -> str:

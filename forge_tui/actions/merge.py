@@ -174,7 +174,7 @@ def _move_target(workspace: Workspace, task: Task, change: Change) -> None:
 
 
 def _landed(workspace: Workspace, task: Task, change: Change) -> None:
-    store, outcome = workspace.store, f"landed on {task.target} as {change.after[:10]}"
+    store, outcome = workspace.store, f"landed on {task.target}"
     with store.transaction():
         if store.tasks.get(task.id).turn == task.turn:
             store.audit.record(

@@ -68,8 +68,8 @@ class RequestContext:
         last = self.store.assignments.latest_of_role(self.role)
         if last and last.handed:
             return (
-                f"this is a duplicate: {last.handed[:10]} was already handed off, and nothing has changed. "
-                "Run forge-agent next, and end your turn if it has nothing for you."
+                f"this is a duplicate: commit {last.handed[:10]} was already handed off, "
+                "and nothing has changed. Run forge-agent next, and end your turn if it has nothing for you."
             )
         if last and last.task:
             task = self.store.tasks.get(last.task)

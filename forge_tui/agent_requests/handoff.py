@@ -162,7 +162,8 @@ def _demand_audit(
             AuditKind.SELF_AUDIT, call.role, "asked to audit its work", task, commit=commit
         )
         # Nobody reads a mail file's exit code but the outbox reader, which sets the file aside.
-        return call.keep(Reply(text, code=int(call.request.verb == MAIL_FILE)))
+        why = f"{call.role} must audit its work first, and then send it again"
+        return call.keep(Reply(text, code=int(call.request.verb == MAIL_FILE), for_operator=why))
 
 
 def _validate(

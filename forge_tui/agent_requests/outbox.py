@@ -124,22 +124,24 @@ class OutboxReader:
         if request.verb != MAIL_FILE:
             mailbox.reply(request.id, reply.code, reply.out, reply.err)
         elif reply.code:
-            self._set_aside(seat, name, reply.err or reply.out)
+            self._set_aside(seat, name, reply.err or reply.out, reply.for_operator)
         mailbox.outbox.remove(name)
 
-    def _set_aside(self, seat: Seat, name: str, reason: str) -> None:
+    def _set_aside(self, seat: Seat, name: str, reason: str, for_operator: str = "") -> None:
         mailbox, shown = mailbox_of(seat), one_line(clean(os.fsencode(name)), 120)
         kept = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[:150]
         if kept in mailbox.failed.names():
             kept = f"{time.time_ns()}_{kept}"
         with self._store.transaction():
             failed = Mail(seat.name, seat.name, "", box=Box.FAILED, reason=clean(reason), file=kept)
-            mail = assignments.send(self._workspace, failed)
-            text = f"{shown} from {seat.name} could not be sent: {one_line(reason, 200)}"
+            mail = assignments.send(self._workspace, replace(failed, message=for_operator))
+            text = f"{shown} from {seat.name} could not be sent: {one_line(for_operator or reason, 200)}"
             self._store.audit.record(
                 AuditKind.MAIL_FAILED, seat.name, text, role=seat.name, mail=str(mail.id)
             )
-            self._store.alert(Alert(FAILED_MAIL, str(mail.id), text, role=seat.name, detail=reason))
+            self._store.alert(
+                Alert(FAILED_MAIL, str(mail.id), text, role=seat.name, detail=for_operator or reason)
+            )
         mailbox.failed.write(f"{kept}.error", mail.reason + "\n")
         mailbox.set_aside(name, kept)
 

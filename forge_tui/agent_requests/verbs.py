@@ -40,7 +40,7 @@ def _refuse(call: RequestContext, refusal: Refused) -> Reply:
     verb = "handoff" if call.request.verb == MAIL_FILE else call.request.verb
     title = f"HANDOFF INVALID: {call.request.text('path') or 'HEAD'}" if verb == "handoff" else "REFUSED"
     text = "\n".join([title, "", "Errors:", *(f"- {problem}" for problem in refusal.problems)])
-    reply = Reply(err=clean(text), code=refusal.code)
+    reply = Reply(err=clean(text), code=refusal.code, for_operator=clean(str(refusal)))
     with call.store.transaction():
         held = call.store.assignment(call.role)
         if held and verb == "handoff":

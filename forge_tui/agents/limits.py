@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from forge_tui.agents.backend import Signs
-from forge_tui.agents.prompt import prompt_length
+from forge_tui.agents.prompt import prompt_length, quoted
 
 _LEAD = r"^[\s│┃⎿■●•✗✕✘∷⚠ℹ!\ufe0f]*(?:\[?(?:api )?error\]?[:!]? *(?:429 *)?)?"
 _KIND = r"(?:[\w-]+ ){0,3}"
@@ -31,16 +31,16 @@ _CODE = re.compile(
 
 
 def find_notice(signs: Signs, lines: Sequence[str]) -> tuple[str, str] | None:
-    """The newest notice that no later message has overtaken, with the reason why it counts."""
+    """The newest notice that no later message has overtaken, and the backend's pattern for it, if any."""
     for index in reversed(range(len(lines))):
         line = lines[index]
         rest = takewhile(_WRAPPED.match, (text.strip(" │┃") for text in lines[index + 1 : index + 3]))
         notice = " ".join((line, *rest))
         own = next((pattern for pattern in signs.limited if pattern.search(line)), None)
         if own and not _CODE.search(line):
-            return notice, f"the screen matches limited = '{own.pattern}'"
+            return notice, quoted("limited", own)
         if _PLAIN.match(line) or (_AMBIGUOUS.match(line) and _COME_BACK.search(notice)):
-            return notice, "the screen shows a usage-limit notice"
+            return notice, ""
         if _LATER_ENTRY.match(line) or prompt_length(signs.idle, line):
             break
     return None

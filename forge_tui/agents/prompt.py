@@ -30,6 +30,12 @@ class LivePrompt:
     redrawn: bool
     """The CLI repaints its screen, so that a spinner above the prompt is live and not history."""
     reason: str
+    rule: str = ""
+
+
+def quoted(key: str, pattern: re.Pattern[str]) -> str:
+    """Returns a pattern as it stands in the backend's file."""
+    return f"{key} = '{pattern.pattern}'"
 
 
 def find_prompt(signs: Signs, lines: Sequence[ScreenLine], cursor: tuple[int, int]) -> LivePrompt | None:
@@ -73,8 +79,10 @@ def _line_prompt(signs: Signs, lines: Sequence[ScreenLine], cursor: tuple[int, i
         # Output under a prompt that the cursor has left means that the prompt is an old one.
         if pattern and (here or all(_is_footer(signs, under) for under in below)):
             framed = index > 0 and bool(_RULE.match(lines[index - 1].text))
-            reason = f"the screen matches idle = '{pattern.pattern}'"
-            return LivePrompt(index, index + 1, typed, framed or (here and bool(below)), reason)
+            redrawn = framed or (here and bool(below))
+            return LivePrompt(
+                index, index + 1, typed, redrawn, "its prompt is showing", quoted("idle", pattern)
+            )
     return None
 
 

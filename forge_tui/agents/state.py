@@ -10,7 +10,7 @@ from forge_tui.agents.backend import Backend
 from forge_tui.agents.definition import Patterns
 from forge_tui.agents.dialogs import DIALOGS, QUESTION
 from forge_tui.agents.limits import find_notice
-from forge_tui.agents.prompt import LivePrompt, find_prompt
+from forge_tui.agents.prompt import LivePrompt, find_prompt, quoted
 from forge_tui.agents.screen import read_lines
 from forge_tui.agents.vitals import Vitals, read_vitals
 from forge_tui.text import one_line
@@ -67,6 +67,15 @@ class StateReading:
     """The half-typed line itself, which tells a wake-up whose Enter got lost from a person's draft."""
     resumes_itself: bool = False
     """It is limited, and its CLI will go on at the reset without being woken."""
+    rule: str = ""
+    """The backend's pattern that decided, if one did. It is shown only to someone who asks."""
+
+
+@dataclass(frozen=True)
+class _Sign:
+    state: Activity
+    reason: str
+    rule: str = ""
 
 
 def decide_state(backend: Backend, evidence: Observation) -> StateReading:
@@ -74,16 +83,19 @@ def decide_state(backend: Backend, evidence: Observation) -> StateReading:
     texts = [line.text for line in lines]
     prompt = find_prompt(backend.signs, lines, evidence.cursor)
     vitals = read_vitals(backend, evidence.pid, evidence.env)
-    state, reason = (
+    sign = (
         _from_process(vitals)
         or _from_screen(backend, evidence.title, texts, prompt)
         or _from_reports(backend, evidence, vitals, prompt)
         or _starting(backend, evidence.now, vitals, texts)
         or _at_rest(texts, prompt)
     )
+    state = sign.state
     typed = prompt.typed if prompt else ""
     ready = state is Activity.IDLE and not typed
-    verdict = StateReading(state, reason, _excerpt(texts), draft=bool(typed), ready=ready, typed=typed)
+    verdict = StateReading(
+        state, sign.reason, _excerpt(texts), bool(typed), ready=ready, typed=typed, rule=sign.rule
+    )
     if state is Activity.WORKING or vitals.suspended:
         return verdict
     if prompt:
@@ -94,13 +106,16 @@ def decide_state(backend: Backend, evidence: Observation) -> StateReading:
         return verdict
     from forge_tui.agents.reset_time import reset_time
 
-    notice, reason = found
+    notice, rule = found
     resets_at = reset_time(notice, evidence.now, evidence.env.get("TZ", ""))
     if state is Activity.BLOCKED:
         # Waiting does not close a dialog, so it still needs a person.
         return replace(verdict, resets_at=resets_at)
     itself = _resumes_itself(backend, texts, prompt)
-    return replace(verdict, state=Activity.LIMITED, reason=reason, resets_at=resets_at, resumes_itself=itself)
+    verdict = replace(
+        verdict, state=Activity.LIMITED, reason="the screen shows a usage-limit notice", rule=rule
+    )
+    return replace(verdict, resets_at=resets_at, resumes_itself=itself)
 
 
 def progress_mark(backend: Backend, screen: Sequence[str]) -> str:
@@ -113,20 +128,18 @@ def progress_mark(backend: Backend, screen: Sequence[str]) -> str:
     return hashlib.sha256("".join(kept).encode()).hexdigest()[:16]
 
 
-def _from_process(vitals: Vitals) -> tuple[Activity, str] | None:
+def _from_process(vitals: Vitals) -> _Sign | None:
     if vitals.suspended:
-        return Activity.UNKNOWN, "its process is suspended"
+        return _Sign(Activity.UNKNOWN, "its process is suspended")
     if vitals.status == "waiting":
-        return Activity.BLOCKED, "its status file says waiting"
+        return _Sign(Activity.BLOCKED, "its status file says waiting")
     return None
 
 
-def _from_screen(
-    backend: Backend, title: str, texts: list[str], prompt: LivePrompt | None
-) -> tuple[Activity, str] | None:
+def _from_screen(backend: Backend, title: str, texts: list[str], prompt: LivePrompt | None) -> _Sign | None:
     signs = backend.signs
     if found := _first(signs.blocked_title, [title]):
-        return Activity.BLOCKED, f"the title matches blocked_title = '{found.re.pattern}'"
+        return _Sign(Activity.BLOCKED, "its title asks for an answer", quoted("blocked_title", found.re))
     # What stands above a live prompt is transcript: an old dialog there has been answered.
     live = texts[prompt.end :] if prompt else texts[-_TAIL:]
     if _resumes_itself(backend, texts, prompt):
@@ -140,13 +153,13 @@ def _from_screen(
         if len(live) > 1 and QUESTION.search(live[-1]):
             working = None
     if found := _first(signs.blocked, live):
-        return Activity.BLOCKED, f"the screen matches blocked = '{found.re.pattern}'"
+        return _Sign(Activity.BLOCKED, "a dialog waits for an answer", quoted("blocked", found.re))
     if found := _first(DIALOGS, live):
-        return Activity.BLOCKED, f'the screen looks like a dialog: "{one_line(found[0], 60)}"'
+        return _Sign(Activity.BLOCKED, f'the screen looks like a dialog: "{one_line(found[0], 60)}"')
     if working and (prompt or not find_notice(signs, _after(working.re, busy))):
-        return Activity.WORKING, f"the screen matches working = '{working.re.pattern}'"
+        return _Sign(Activity.WORKING, "its screen shows work going on", quoted("working", working.re))
     if found := _first(signs.working_title, [title]):
-        return Activity.WORKING, f"the title matches working_title = '{found.re.pattern}'"
+        return _Sign(Activity.WORKING, "its title shows work going on", quoted("working_title", found.re))
     return None
 
 
@@ -170,33 +183,36 @@ def _busy_lines(texts: list[str], prompt: LivePrompt | None) -> list[str]:
 
 def _from_reports(
     backend: Backend, evidence: Observation, vitals: Vitals, prompt: LivePrompt | None
-) -> tuple[Activity, str] | None:
+) -> _Sign | None:
     if vitals.status == "busy":
-        return Activity.WORKING, "its status file says busy"
+        return _Sign(Activity.WORKING, "its status file says busy")
     if evidence.hook not in (Activity.WORKING, Activity.BLOCKED):
         return None
     if prompt and backend.bundled and evidence.hook_age > _HOOK_TRUST:
         return None
-    return Activity(evidence.hook), f"its last hook said {evidence.hook}"
+    return _Sign(Activity(evidence.hook), f"its last hook said {evidence.hook}")
 
 
-def _starting(backend: Backend, now: float, vitals: Vitals, texts: list[str]) -> tuple[Activity, str] | None:
+def _starting(backend: Backend, now: float, vitals: Vitals, texts: list[str]) -> _Sign | None:
     """Some CLIs show their input box for a moment before a start-up dialog, where Enter would answer it."""
     young = vitals.born is None or now - vitals.born < _START_UP
     if young and backend.signs.started and not _first(backend.signs.started, texts):
-        return (
-            Activity.UNKNOWN,
-            f"it is starting: nothing matches started = '{backend.signs.started[0].pattern}'",
+        return _Sign(
+            Activity.UNKNOWN, "it is starting", f"not yet {quoted('started', backend.signs.started[0])}"
         )
     return None
 
 
-def _at_rest(texts: list[str], prompt: LivePrompt | None) -> tuple[Activity, str]:
+def _at_rest(texts: list[str], prompt: LivePrompt | None) -> _Sign:
     if prompt:
-        return Activity.IDLE, prompt.reason + (", with a half-typed line" if prompt.typed else "")
+        return _Sign(
+            Activity.IDLE, prompt.reason + (", with a half-typed line" if prompt.typed else ""), prompt.rule
+        )
     if texts and QUESTION.search(texts[-1]):
-        return Activity.BLOCKED, "the screen ends in a question"
-    return Activity.UNKNOWN, "no pattern matches the screen" if texts else "the screen is empty"
+        return _Sign(Activity.BLOCKED, "the screen ends in a question")
+    return _Sign(
+        Activity.UNKNOWN, "its screen shows neither a prompt nor work" if texts else "the screen is empty"
+    )
 
 
 def _first(patterns: Patterns, texts: Sequence[str]) -> re.Match[str] | None:

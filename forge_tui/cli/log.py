@@ -41,7 +41,9 @@ def log(call: Invocation) -> None:
 
 
 def line(event: Event) -> str:
-    about = " ".join(filter(None, (event.task and one_line(event.task), event.commit and event.commit[:10])))
+    about = " ".join(
+        filter(None, (event.task and one_line(event.task), event.commit and f"commit {event.commit[:10]}"))
+    )
     text = " · ".join(filter(None, (about, one_line(event.text, 200))))
     return f"{event.time[:19]}Z {event.actor:<10} {event.kind:<14} {text}"
 

@@ -28,7 +28,7 @@ def listing(call: Invocation) -> None:
             f"{m.priority:02}",
             m.sender,
             span(now - m.created),
-            one_line(m.reason or m.body, 70),
+            one_line(mail.subject(m), 70),
         )
         for m in found
     )

@@ -12,7 +12,7 @@ from forge_tui.pipeline.alert_kinds import FAILED_MAIL
 from forge_tui.pipeline.mail import Box, Mail, in_order
 from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
-from forge_tui.text import clean
+from forge_tui.text import clean, without_hashes
 
 
 def listing(workspace: Workspace, role: str | None = None, history: int = 200) -> list[Mail]:
@@ -27,6 +27,12 @@ def find(workspace: Workspace, identity: str | int) -> Mail:
     if mail is None:
         raise ForgeError(f'There is no mail "{identity}". `forge-tui mail list` shows the queues.')
     return mail
+
+
+def subject(mail: Mail) -> str:
+    """Returns the start of what the mail says, or why it failed, for a list."""
+    problem = mail.message if mail.box is Box.FAILED else ""
+    return without_hashes((problem or mail.reason or mail.message or mail.body)[:1000])
 
 
 def content(workspace: Workspace, mail: Mail) -> str:

@@ -94,7 +94,8 @@ def interrupt(workspace: Workspace, name: str) -> str:
     if not backend.interrupt_keys and _exits_soon(seat):
         return (
             f"Ctrl-C ended {name}: [agents.{backend.name}] has no interrupt_keys. "
-            "Its worktree and task are kept; restart it to carry on."
+            "Its worktree and task are kept. If it exited with an error it restarts by itself; "
+            "if not, restart it."
         )
     return f"Interrupted {name}. {kept}"
 

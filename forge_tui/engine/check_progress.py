@@ -18,7 +18,7 @@ def shown_on(store: Store, task: Task) -> Iterator[Callable[[str, str], None]]:
         nonlocal shown
         if text == "starting" or time.monotonic() - shown > 0.5:
             shown = time.monotonic()
-            store.values.progress(task.id).set(one_line(f"{name}: {text}", 120))
+            store.values.progress(task.id).set(one_line(f"{name}: {text.removeprefix(f'{name} ')}", 120))
 
     try:
         yield progress

@@ -59,7 +59,7 @@ def validate(workspace: Workspace, git: Git, task: Task, claim: HandoffClaim) ->
         problems += _named_problems(git, claim.named, head, start)
     if not git.descends(head, start) and not _drops_a_secret(workspace, git, task, head):
         problems.append(
-            f"HEAD ({head[:10]}) does not descend from this stage's input commit {start[:10]}. "
+            f"HEAD (commit {head[:10]}) does not descend from this stage's input commit {start[:10]}. "
             f"Run: git merge {start[:10]}"
         )
         return ValidHandoff(head, problems)
@@ -139,4 +139,4 @@ def _named_problems(git: Git, named: str, head: str, start: str) -> list[str]:
         return [f'commit "{one_line(named, 64)}" does not resolve to exactly one commit object. {fix}']
     if not git.descends(commit, start):
         return [f"commit {named} does not descend from this stage's input commit {start[:10]}. {fix}"]
-    return [] if commit == head else [f"commit {named} is not your HEAD ({head[:10]}). {fix}"]
+    return [] if commit == head else [f"commit {named} is not your HEAD (commit {head[:10]}). {fix}"]

@@ -70,7 +70,7 @@ def on_conflict(task: Task, pack: Pack, branch: str, tip: str, paths: Sequence[s
     label = "Send it to the coder again, or end the task as failed"
     gate = Gate(
         ESCALATION,
-        f"{heading}\n\n{branch} has moved to {tip[:10]}, and conflicts with it in: {listed(paths)}. Approve "
+        f"{heading}\n\n{branch} has moved on, and conflicts with it in: {listed(paths)}. Approve "
         f"to have the coder try again, or resolve it yourself with `forge-tui task shell {task.slug}`.",
         for_role=f"{heading}\n\n{text}",
         fields=(Field("decision", label, "continue", ("continue", "fail")),),

@@ -119,6 +119,8 @@ class Seat:
     """The role's own agent, while `agent` is a fallback for it."""
     escalated_to: str = ""
     """The stronger model that it runs for a last attempt."""
+    rule: str = ""
+    """The backend's pattern that decided the state of its last process, if one did."""
 
     @property
     def role(self) -> str:

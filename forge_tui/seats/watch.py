@@ -189,6 +189,7 @@ class Watch:
         concern = concern and replace(concern, detail=mask(concern.detail))
         reason, excerpt = mask(need.reason or verdict.reason), concern.detail if concern else ""
         shown = replace(seat, state=need.state, reason=reason, excerpt=excerpt, resets_at=need.resets_at)
+        shown = replace(shown, rule=verdict.rule)
         if need.state is RoleState.BLOCKED is seat.state and seat.resets_at:
             # "In 2h" stays on the screen as it is, so its first reading stands.
             shown = replace(shown, resets_at=seat.resets_at)
@@ -199,7 +200,7 @@ class Watch:
             if shown != seat:
                 since = seat.since if need.state is seat.state else time.time()
                 fields = {"reason": reason, "excerpt": excerpt, "resets_at": shown.resets_at}
-                store.seats.change(seat.id, state=need.state, since=since, **fields)
+                store.seats.change(seat.id, state=need.state, since=since, rule=shown.rule, **fields)
             role_alerts.set_alert(store, seat.name, concern)
 
 

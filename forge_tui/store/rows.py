@@ -33,6 +33,8 @@ class Reply:
     role: str = ""
     request: str = ""
     id: int = 0
+    for_operator: str = ""
+    """Why the request failed, without the tokens that the helper prints."""
 
 
 @dataclass(frozen=True)

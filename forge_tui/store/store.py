@@ -152,5 +152,5 @@ class Store(Database):
             if known := self.alerts.open_about(kind, subject):
                 self.alerts.change(known.id, resolved=time.time())
                 self.audit.record(
-                    AuditKind.RESOLVED, DAEMON, f"over: {known.text}", role=known.role, alert=kind
+                    AuditKind.RESOLVED, DAEMON, f"no longer so: {known.text}", role=known.role, alert=kind
                 )

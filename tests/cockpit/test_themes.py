@@ -8,6 +8,8 @@ from textual.widgets import Static
 from forge_tui import files
 from forge_tui.cockpit import themes
 from forge_tui.cockpit.terminal.paint import Palette, contrast, rich_style
+from forge_tui.config.user import load_user, user_file
+from forge_tui.errors import ConfigError
 from forge_tui.tmux import sgr
 
 
@@ -70,3 +72,30 @@ async def test_saving_a_theme_redraws_the_running_app():
         await pilot.pause()
         assert app.screen.styles.background == Color.parse("#ffeedd")
         assert not app.current_theme.dark
+
+
+@pytest.mark.parametrize("name", ["light", "mine"])
+def test_frames_stand_out_on_a_light_theme(name):
+    save("mine", 'extends = "light"')
+    app = App()
+    themes.load().apply(app, name)
+    colours = app.get_css_variables()
+    assert contrast(Color.parse(colours["panel-lighten-2"]), Color.parse(colours["background"])) >= 2
+
+
+def test_the_chosen_theme_is_kept_in_the_users_config_and_the_rest_is_left_alone(tmp_path):
+    themes.remember("light")
+    assert load_user().word("theme") == "light"
+    linked, text = tmp_path / "dotfiles.toml", '# Mine.\n[keys]\nhome.zoom = "Z"  # Handy.\n'
+    linked.write_text(text)
+    linked.chmod(0o640)
+    user_file().unlink()
+    user_file().symlink_to(linked)
+    themes.remember("high-contrast")
+    assert load_user().word("theme") == "high-contrast" and user_file().is_symlink()
+    assert [row for row in text.splitlines() if row not in linked.read_text()] == []
+    assert linked.stat().st_mode & 0o777 == 0o640
+    linked.write_text("[keys")
+    with pytest.raises(ConfigError, match="cannot be changed"):
+        themes.remember("light")
+    assert linked.read_text() == "[keys"

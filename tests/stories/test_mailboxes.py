@@ -15,6 +15,7 @@ from forge_tui.mail.mailbox import Mailbox
 from forge_tui.pipeline.mail import Box
 from tests.support.swarm import CLEANER, CODER, MERGE, stage
 from tests.support.waiting import wait_for
+from tests.support.words import internals_in
 
 
 def drop(role, name, content):
@@ -117,6 +118,7 @@ def test_a_mail_file_that_meets_the_self_audit_is_set_aside_and_not_lost(swarm):
     drop(coder, "1.handoff", f"type: git_handoff\nto: cleaner\ntask: tea\ncommit: {commit}\n".encode())
     swarm.settle()
     assert "AUDIT_REQUIRED" in (coder.mailbox / "failed/1.handoff.error").read_text()
+    assert internals_in(swarm.cli("status") + swarm.cli("log") + swarm.cli("mail", "list")) == []
 
 
 def test_a_long_history_is_refiled_in_parts_after_the_queue_and_by_any_daemon(swarm):

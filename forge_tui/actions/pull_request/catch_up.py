@@ -70,7 +70,7 @@ def _take_in(workspace: Workspace, task: Task, branch: str, tip: str, *, foreign
         return
 
     def rule(now: Task, pack: Pack) -> Move:
-        text = f"merged the new commits of {branch}, up to {tip[:10]}"
+        text = f"merged the new commits of {branch}, up to commit {tip[:10]}"
         workspace.store.audit.record(AuditKind.CAUGHT_UP, DAEMON, text, now, commit=merged)
         return rework.on_commit_replaced(now, pack, merged, now.base if foreign else tip)
 

@@ -157,7 +157,8 @@ AUDIT = Scope(
     "audit",
     "Audit",
     (
-        _key("open", "enter", "open", "Open the event.", True),
+        _key("open", "enter", "open", "Open the event, or the findings and log of its check.", True),
+        _key("read", "I", "read", "Read all of the event."),
         _key("search", "slash", "filter", "Show only the events that hold some text.", True),
         _key("filter", "f", "only", "Show only one role, task or kind.", True),
         _key("clear", "backspace", "show all", "Clear the search and the filters.", True),
@@ -171,7 +172,7 @@ MAIL = Scope(
     (
         _key("open", "enter", "read", "Read the message.", True),
         _key("retry", "u", "retry", "Put failed mail back into its outbox.", True),
-        _key("drop", "X", "drop", "Drop failed mail or a waiting note, after a question.", True),
+        _key("drop", "delete", "drop", "Drop failed mail or a waiting note, after a question.", True),
         _key("reroute", "e", "reroute", "Send a waiting note to another role.", True),
     ),
     LIST,

@@ -12,11 +12,14 @@ from forge_tui.cockpit import dialogs
 from forge_tui.cockpit.actions.home import AUDIT
 from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.glyphs import DONE, FAILED, IDLE, NEEDS_YOU, line
+from forge_tui.cockpit.home import navigation
 from forge_tui.cockpit.home.cells import fit, joined
 from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.commands import log
+from forge_tui.commands.check_history import fold_skipped
 from forge_tui.commands.log import EVERYTHING, Event
+from forge_tui.text import without_hashes
 
 PAGE = 200
 _MOST, _NEAR = 3 * PAGE, PAGE // 4
@@ -67,14 +70,14 @@ class AuditLog(Panel[Event]):
                 fit(item.actor, 10, IDLE if item.actor.startswith("(") else "$secondary") if wide else None,
                 fit(kind, max(_KIND, len(kind)), tone) if wide else line(kind, tone or "$secondary"),
                 line(item.task or "", "bold"),
-                item.text[: 2 * width],
+                without_hashes(item.text[: 2 * width + 64]),
             )
         ]
 
     def why_not(self, action: str) -> str | None:
         if action == "clear" and self.only == EVERYTHING:
             return "Every event is shown already."
-        return "There is no event." if action == "open" and not self.items else None
+        return "There is no event." if action in ("open", "read") and not self.items else None
 
     def select(self, index: int) -> None:
         self.following = self.following and index >= len(self.items) - 1
@@ -104,6 +107,12 @@ class AuditLog(Panel[Event]):
             self._jump(to_end=True)
 
     def action_open(self) -> None:
+        if (event := self.items[self.index]).data.get("log"):
+            navigation.check_event(self, self.workspace, event)
+        else:
+            self.action_read()
+
+    def action_read(self) -> None:
         event = self.items[self.index]
         fields = {"time": event.time, "actor": event.actor, "role": event.role, "task": event.task}
         fields |= {"commit": event.commit, "hash": event.hash}
@@ -217,12 +226,12 @@ class AuditLog(Panel[Event]):
         """Change the pages under the viewport without moving what it shows."""
         top = self.items[min(self.scroll_offset.y, len(self.items) - 1)].seq if self.items else 0
         self._placing, self._busy, self._read_to = True, False, max(read_to, 0)
-        self.fill(events)
+        self.fill(events if self.only.kind or self.only.search else fold_skipped(events))
         if self.following:
-            Panel.select(self, len(events) - 1)
+            Panel.select(self, len(self.items) - 1)
         else:
             self.scroll_to(
-                y=sum(each.seq < top for each in events), animate=False, immediate=True, force=True
+                y=sum(each.seq < top for each in self.items), animate=False, immediate=True, force=True
             )
         self._placing = False
         self.post_message(self.Moved())

@@ -45,7 +45,7 @@ class MailList(Panel[Mail]):
 
     def draw(self, item: Mail, width: int, picture: Snapshot) -> list[Content]:
         mark, box = _BOXES[item.box]
-        words = (item.reason or item.message or item.body).removeprefix(f"{item.task_name} ")
+        words = mail.subject(item)[: 2 * width].removeprefix(f"{item.task_name} ")
         return [
             joined(
                 fit(mark(box), 8),
@@ -54,7 +54,7 @@ class MailList(Panel[Mail]):
                 right(str(item.priority), 8, IDLE) if width >= _WIDER else None,
                 right(span(picture.now - item.created), 4, IDLE),
                 line(item.task_name or "", "bold"),
-                line(words[: 2 * width], FAILED if item.box is Box.FAILED else ""),
+                line(words, FAILED if item.box is Box.FAILED else ""),
             )
         ]
 

@@ -13,7 +13,7 @@ from forge_tui.cockpit.actions.other_screens import PACKS
 from forge_tui.cockpit.base import KeyFooter
 from forge_tui.cockpit.choices import Choices, ListPage, heading
 from forge_tui.cockpit.dialogs import Prompt
-from forge_tui.cockpit.first_run import TrustScreen
+from forge_tui.cockpit.first_run.trust import TrustScreen
 from forge_tui.cockpit.glyphs import line, plain
 from forge_tui.cockpit.pack_editor.diagram import Diagram
 from forge_tui.cockpit.pack_editor.editor import Editor

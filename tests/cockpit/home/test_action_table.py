@@ -1,11 +1,16 @@
 import importlib
+import json
 import pkgutil
+from collections import Counter
 
 import pytest
 from textual.dom import DOMNode
 
 from forge_tui import cockpit
 from forge_tui.cockpit.actions import home, table
+from forge_tui.cockpit.actions.action import Action, Scope, key_label
+from forge_tui.cockpit.actions.meanings import MEANINGS, breaches
+from forge_tui.cockpit.actions.released import RELEASED
 from forge_tui.cockpit.base import Keyed
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError
@@ -81,3 +86,31 @@ def test_a_key_that_was_free_in_the_first_release_stays_the_users():
         "task.revert": "unbound",
         "role.add_seat": "unbound",
     }
+
+
+def test_every_action_is_on_a_key_that_means_what_it_does():
+    assert breaches(table.SCOPES) == []
+    assert breaches([Scope("shop", "Shop", (Action("export", "x", "export", "Export."),))]) == [
+        "shop.export is on x"
+    ]
+
+
+def test_a_key_has_one_meaning():
+    uses = Counter((key, each.only) for each in MEANINGS for key in each.keys.split(","))
+    assert [key for key, times in uses.items() if times > 1] == []
+
+
+def test_every_action_of_the_first_release_can_still_be_remapped():
+    assert [identity for identity in RELEASED if identity not in table.ROWS] == []
+
+
+def test_a_key_that_has_moved_or_is_new_gives_way_to_the_users():
+    assert keymap('home.zoom = ["I", "/"]\naudit.search = "f3"')["needs.read"] == "unbound"
+    assert keymap('task.edit = "/"')["filter.search"] == "unbound"
+    assert keymap('editor.save = "D"') == {"editor.save": "D", "editor.remove": "delete"}
+
+
+def test_a_user_can_have_all_the_first_releases_keys_back():
+    old = {name: keys for name, keys in RELEASED.items() if not table.ROWS[name].numbered}
+    found = keymap("\n".join(f"{name} = {json.dumps(keys)}" for name, keys in old.items()))
+    assert {name: [key_label(key) for key in found[name].split(",")] for name in old} == old

@@ -79,7 +79,7 @@ async def test_failed_mail_is_read_and_retried_and_a_note_is_rerouted_and_droppe
         assert [path.read_text() for path in mailbox.outbox.path.iterdir()] == ["to: claener"]
         await press(pilot, "e", *"cle", "enter")
         assert [mail.body for mail in scene.store.queue("cleaner")] == ["Mind the gap"]
-        await press(pilot, "X", "y")
+        await press(pilot, "delete", "y")
         assert scene.store.queue("cleaner") == []
 
 

@@ -14,6 +14,7 @@ from forge_tui.agents.state import Observation, decide_state, progress_mark
 from forge_tui.config.table import Table
 from tests.support.repos import write
 from tests.support.waiting import wait_for
+from tests.support.words import internals_in
 
 SCREENS = Path(__file__).with_name("screens")
 TITLES = dict(line.split("\t") for line in (SCREENS / "titles.tsv").read_text().splitlines())
@@ -50,6 +51,7 @@ def expected(name):
 def test_every_captured_screen_is_read_with_or_without_its_title(name, titled):
     verdict = look(name.split("-")[0], captured(name), title=TITLES[name] if titled else "")
     assert (verdict.state, verdict.draft, verdict.ready) == (expected(name), False, expected(name) == "idle")
+    assert internals_in(verdict.reason) == []
 
 
 @pytest.mark.parametrize("name", [name for name in TITLES if expected(name) == "blocked"])
@@ -248,3 +250,23 @@ def test_claudes_usage_limit_is_no_dialog(footer):
         (15 * 60 + 48) * 60,
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "screen", "reason", "rule"),
+    [
+        ("mine", ">▌", "its prompt is showing", "idle = '^>$'"),
+        ("mine", "BUSY", "its screen shows work going on", "working = '^BUSY'"),
+        ("mine", "HALT", "a dialog waits for an answer", "blocked = '^HALT'"),
+        ("mine", "hello", "its screen shows neither a prompt nor work", ""),
+        (
+            "loose",
+            "Out of juice\nagent>▌",
+            "the screen shows a usage-limit notice",
+            "limited = '^Out of juice'",
+        ),
+    ],
+)
+def test_the_reason_is_plain_and_the_pattern_is_kept_apart(name, screen, reason, rule):
+    verdict = look(name, screen)
+    assert (verdict.reason, verdict.rule) == (reason, rule)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from forge_tui.actions import merge
+from forge_tui.pipeline import facts
 from tests.support import repos
 from tests.support.swarm import MERGE, stage
 
@@ -75,7 +76,8 @@ def test_a_crash_just_after_the_target_moved_does_not_land_it_again(dock, monkey
     landed = dock.git("rev-parse", "main")
     dock.git(*then)
     tip = dock.git("rev-parse", "main")
-    assert dock.land("a").reason == f"landed on main as {landed[:10]}"
+    done = dock.land("a")
+    assert (done.reason, facts.LANDED.of(done).after) == ("landed on main", landed)
     assert dock.git("rev-parse", "main") == tip
 
 
