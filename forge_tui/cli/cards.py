@@ -26,7 +26,7 @@ def shape(card: Card) -> Json:
 def text(card: Card) -> str:
     slug = card.task.slug
     rows = {"Outcome": card.outcome, **card.tally.rows}
-    if card.tally.lines and card.tally.lines.paths and not card.has_parts:
+    if card.tally.lines and card.tally.lines.paths and not card.parts:
         rows["Diff"] = f"forge-tui task show {slug} --diff"
     if card.can_undo:
         rows["Undo"] = f"forge-tui task revert {slug}"

@@ -103,8 +103,8 @@ class Card:
     tally: Tally
     undone_by: str | None = None
     """The task that has taken its change out again, or is doing so."""
-    has_parts: bool = False
-    """It is a goal, so its figures are those of its tasks, and so are its diffs."""
+    parts: tuple["Card", ...] = ()
+    """A goal's tasks. Its figures are theirs, and only they have a diff or can be undone."""
 
     @property
     def outcome(self) -> str:
@@ -116,7 +116,7 @@ class Card:
     @property
     def can_undo(self) -> bool:
         task = self.task
-        return task.phase is Phase.DONE and not (task.no_change or self.undone_by or self.has_parts)
+        return task.phase is Phase.DONE and not (task.no_change or self.undone_by or self.parts)
 
     @property
     def rows(self) -> dict[str, str]:
@@ -133,7 +133,7 @@ def closing_card(workspace: Workspace, task_id: int) -> Card:
         parts = [closing_card(workspace, child.id) for child in children]
         whole = total(parts)
         tally = Tally(whole.lines, whole.tests, whole.mutants, whole.findings, seconds, cost)
-        return Card(task, any(part.landed for part in parts), tally, has_parts=True)
+        return Card(task, any(part.landed for part in parts), tally, parts=tuple(parts))
     evidence, pack = evidence_of(store, work), store.pack(work)
     measured = (each.result for each in evidence.measurements)
     latest = list({it.name: it for it in measured if it.status is not Status.SKIPPED}.values())

@@ -1,5 +1,6 @@
 """Sums up what has happened since the last event that a cockpit showed."""
 
+from forge_tui.engine.workspace import Workspace
 from forge_tui.store.audit import Event, Filter
 from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.store.store import Store
@@ -38,8 +39,9 @@ def summary(store: Store) -> str:
     return " · ".join(parts)
 
 
-def ended_tasks(store: Store) -> list[int]:
+def ended_tasks(workspace: Workspace) -> list[int]:
     """Returns the ids of the tasks that have ended meanwhile, in that order. A first visit has none."""
+    store = workspace.store
     seen = store.values.cockpit_seen.get()
     if seen is None:
         return []

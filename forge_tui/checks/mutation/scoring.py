@@ -69,7 +69,8 @@ def score(
             operator_advice=ONLY_TESTS,
         )
     summary = "; ".join([", ".join([head, *details]), *remarks, *([] if passed else [advice])])
-    return Result(name, Status.PASSED if passed else Status.FAILED, summary, findings, figure, least)
+    status = Status.PASSED if passed else Status.FAILED
+    return Result(name, status, summary, findings, figure, least, mutants=judged, mutants_detected=detected)
 
 
 def _most_telling(missed: Sequence[Mutant], verdicts: Mapping[Mutant, Verdict]) -> list[Mutant]:

@@ -1,17 +1,22 @@
-"""A dialog that shows one check's log and findings."""
+"""A dialog that shows one check's findings in colour, and then its log."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.widgets import Input, Static
 
+from forge_tui.checks.conclusion import ending
 from forge_tui.cockpit import glyphs
 from forge_tui.cockpit.actions.home import CHECK_LOG
 from forge_tui.cockpit.base import Dialog, KeyFooter
 from forge_tui.cockpit.home.cells import joined
 from forge_tui.cockpit.viewers import sheet
+from forge_tui.cockpit.viewers.entries import check_entry
+from forge_tui.cockpit.viewers.sheet import Sheet, SheetLine, Tone
 from forge_tui.cockpit.viewers.viewer import Viewer
 from forge_tui.errors import ForgeError
+from forge_tui.masking import mask
 from forge_tui.pipeline.result import Result
 
 
@@ -34,7 +39,7 @@ class CheckLog(Dialog[None]):
 
     def on_mount(self) -> None:
         self.set_focus(self._viewer.page)
-        self.work(lambda: _sheet(self._result), self._viewer.show)
+        self.work(lambda: evidence(self._result), self._viewer.show)
 
     def why_not(self, action: str) -> str | None:
         return "Search first." if action.endswith("_match") and not self._viewer.searching else None
@@ -59,14 +64,32 @@ class CheckLog(Dialog[None]):
             self.dismiss()
 
 
-def _sheet(result: Result) -> sheet.Sheet:
-    """Returns the log followed by the findings, which come last because the view opens at its end."""
+def evidence(result: Result, log_lines: int | None = None) -> Sheet:
+    """Returns the findings, and under them the log, or only its last `log_lines`.
+
+    With nothing but a log to read, the view opens at its end.
+    """
+    found = check_entry("", result, "").load()
+    lines = (
+        [it for it in found.lines if it.text or it.tone is not Tone.QUIET] if isinstance(found, Sheet) else []
+    )
+    if log := _log(result)[-(log_lines or 0) :]:
+        lines += [
+            SheetLine(""),
+            SheetLine("The end of its log" if log_lines else "Its log", Tone.TITLE),
+            *log,
+        ]
+    return Sheet(tuple(lines), follow=not (result.findings or result.flags))
+
+
+def _log(result: Result) -> list[SheetLine]:
+    """Returns the log without its last lines, which repeat the findings and the verdict."""
     try:
         lines = list(sheet.log(Path(result.log)).lines) if result.log else []
     except ForgeError as error:
-        lines = sheet.lines_of(str(error))
-    for found in result.findings:
-        place = ":".join(str(part) for part in (found.file, found.line) if part)
-        words = " ".join(str(part) for part in (place, found.name, found.value) if part not in (None, ""))
-        lines += sheet.lines_of(f"✗ {words}\n{found.detail or ''}")
-    return sheet.Sheet(tuple(lines or sheet.lines_of("It left no log and no findings.")), follow=True)
+        return sheet.lines_of(str(error))
+    *repeated, verdict = sheet.split(mask(ending(replace(result, summary=""))))
+    texts = [it.text for it in lines]
+    last = next((n for n in reversed(range(len(texts))) if texts[n].startswith(verdict)), len(texts))
+    first = max(0, last - len(repeated))
+    return lines[:first] if texts[first:last] == repeated else lines[:last]

@@ -1,13 +1,16 @@
-"""The tab that lists running checks, and the latest result of each check of each task."""
+"""The tab that lists what checks stop a task, which are running, and what they found before."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from textual.content import Content
 
 from forge_tui.clock import span
 from forge_tui.cockpit import dialogs, glyphs
 from forge_tui.cockpit.actions.home import CHECKS
-from forge_tui.cockpit.glyphs import IDLE, NEEDS_YOU, line
+from forge_tui.cockpit.glyphs import FAILED, IDLE, NEEDS_YOU, line
+from forge_tui.cockpit.home import navigation
 from forge_tui.cockpit.home.cells import fit, joined, right
 from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.snapshot import Snapshot
@@ -15,6 +18,7 @@ from forge_tui.commands import checks
 from forge_tui.commands.checks import Measurement
 from forge_tui.commands.overview import TaskView
 from forge_tui.pipeline import rules
+from forge_tui.pipeline.result import Result, Status
 from forge_tui.pipeline.task import Phase, Task, TaskState
 
 _RECENT = 400
@@ -25,6 +29,10 @@ class CheckRow:
     view: TaskView
     found: Measurement | None
     """None for the progress of checks that are running."""
+    past: bool = False
+    """It failed, and the check has run again since."""
+    skipped: tuple[str, ...] = ()
+    """The names of the task's skipped checks, which share this row."""
 
     @property
     def task(self) -> Task:
@@ -33,24 +41,36 @@ class CheckRow:
     @property
     def overridden(self) -> bool:
         result = self.found.result if self.found else None
-        return bool(result and result.blocks and not rules.blocking(self.task, [result]))
+        return bool(result and result.blocks and not self.past and not rules.blocking(self.task, [result]))
+
+    @property
+    def stops_task(self) -> bool:
+        """Whether it is one of the failures that a live task has yet to mend."""
+        blocks = bool(self.found and self.found.result.blocks and not (self.past or self.overridden))
+        return blocks and self.view.failure is not None
 
 
 class CheckList(Panel[CheckRow]):
     SCOPE = CHECKS
 
+    _found: tuple[int, Sequence[Measurement]] = (-1, ())
+    """The newest results, and the length of the audit log when they were read."""
+
     def read(self, picture: Snapshot) -> None:
-        def arrive(found: list[Measurement]) -> None:
-            views = {view.task.id: view for view in picture.overview.tasks}
-            latest = {(each.task, each.result.name): each for each in reversed(found) if each.task in views}
-            lines = [CheckRow(view, None) for view in views.values() if _running(view)]
-            lines += [CheckRow(views[each.task], each) for each in latest.values()]
-            self.fill(sorted(lines, key=lambda each: (bool(each.found), not each.task.live, -each.task.id)))
+        def arrive(found: Sequence[Measurement]) -> None:
+            self._found = events, found
+            self.fill(_rows((self.snapshot or picture).overview.tasks, found))
 
-        self.work(lambda: checks.latest(self.workspace, _RECENT), arrive, self.fail, latest="checks")
+        events = picture.overview.events
+        if events == self._found[0]:
+            arrive(self._found[1])
+        else:
+            self.work(lambda: checks.latest(self.workspace, _RECENT), arrive, self.fail, latest="checks")
 
-    def identity(self, item: CheckRow) -> tuple[int, str | None]:
-        return item.task.id, item.found.result.name if item.found else None
+    def identity(self, item: CheckRow) -> tuple[int, str | int | None]:
+        if item.found is None:
+            return item.task.id, None
+        return item.task.id, item.found.id if item.past else "" if item.skipped else item.found.result.name
 
     def task_of(self, item: CheckRow) -> int:
         return item.task.id
@@ -59,7 +79,7 @@ class CheckList(Panel[CheckRow]):
         return "No check has run yet. They run when a role hands a task on."
 
     def heading(self, width: int) -> Content:
-        more = f"{'commit':<9}{'took':>5} {'age':>4} " if width >= 76 else ""
+        more = f"{'stage':<9}{'took':>5} {'age':>4} " if width >= 76 else ""
         return Content(
             f"{'status':<10}{'task':<{_names(width) + 1}}{'check':<{_checks(width) + 1}}{more}result"
         )
@@ -69,16 +89,21 @@ class CheckList(Panel[CheckRow]):
         if (found := item.found) is None:
             return [joined(glyphs.TASK[TaskState.CHECKING]("running"), task, item.view.why or "starting")]
         result = found.result
+        if item.skipped:
+            status = fit(glyphs.CHECK[result.status](result.status), 9)
+            return [joined(status, task, line(", ".join(item.skipped), IDLE))]
+        mark = glyphs.CHECK[result.status](result.status)
         took, age = right(span(result.seconds), 5), right(span(picture.now - found.time), 4)
         return [
             joined(
-                fit(glyphs.CHECK[result.status](result.status), 9),
+                fit(line(mark.plain, IDLE) if item.past else mark, 9),
                 task,
                 fit(result.name, _checks(width)),
-                joined(found.commit[:8], took, age).stylize(IDLE) if width >= 76 else None,
+                joined(fit(found.stage, 8), took, age).stylize(IDLE) if width >= 76 else None,
+                line("earlier:", IDLE) if item.past else None,
                 line("overridden:", NEEDS_YOU) if item.overridden else None,
                 line("the base too:", NEEDS_YOU) if result.preexisting else None,
-                result.summary[: 2 * width],
+                line(result.summary[: 2 * width], FAILED if item.stops_task else ""),
             )
         ]
 
@@ -91,15 +116,21 @@ class CheckList(Panel[CheckRow]):
             return "It is still running."
         if action != "open" and not item.task.live:
             return f"The task has ended: it is {item.task.phase}."
+        if action != "open" and item.past:
+            return "That check has run again since."
+        if action == "rerun" and item.skipped:
+            return "These checks were skipped."
         if action == "override" and (item.overridden or not item.found.result.blocks):
             return "This check does not block the task."
         return None
 
     def action_open(self) -> None:
-        from forge_tui.cockpit.home.check_log import CheckLog
-
-        if (item := self.items[self.index]).found:
-            self.app.push_screen(CheckLog(item.task.name, item.found.result))
+        if (found := (item := self.items[self.index]).found) is None:
+            return
+        if item.skipped:
+            self.app.push_screen(dialogs.Reader(f"Skipped for {item.task.name}", found.result.summary))
+        else:
+            navigation.check(self.app, item.task.name, found.result)
 
     def action_rerun(self) -> None:
         task, name = self._chosen
@@ -121,6 +152,31 @@ class CheckList(Panel[CheckRow]):
     def _chosen(self) -> tuple[str, str]:
         item = self.items[self.index]
         return item.task.name, item.found.result.name if item.found else ""
+
+
+def _rows(views: Sequence[TaskView], found: Sequence[Measurement]) -> list[CheckRow]:
+    """Puts what stops a task first, then what is running, and then each task's other results."""
+    of_task: dict[int, list[Measurement]] = defaultdict(list)
+    for each in found:
+        of_task[each.task].append(each)
+    ordered = sorted(views, key=lambda view: (not view.task.live, -view.task.id))
+    rows = [CheckRow(view, None) for view in ordered if _running(view)]
+    rows += [row for view in ordered for row in _rows_of(view, of_task[view.task.id])]
+    return sorted(rows, key=lambda row: not row.stops_task)
+
+
+def _rows_of(view: TaskView, newest_first: Sequence[Measurement]) -> list[CheckRow]:
+    """Returns a task's failures, past ones too, then its passes, and one row for all that were skipped."""
+    latest = {each.result.name: each for each in reversed(newest_first)}
+    # A check that could not run is tried again and again, and its last try stands for them all.
+    failures = {(it.commit, it.result.name): it for it in reversed(newest_first) if it.result.fell_short}
+    rows = [CheckRow(view, it, past=latest[it.result.name] is not it) for it in reversed(failures.values())]
+    rows += [CheckRow(view, it) for it in latest.values() if it.result.status is Status.PASSED]
+    if skipped := [it for it in latest.values() if it.result.status is Status.SKIPPED]:
+        reasons = "\n".join(f"{it.result.name}: {it.result.summary}" for it in skipped)
+        together = replace(skipped[-1], result=Result("checks", Status.SKIPPED, reasons))
+        rows.append(CheckRow(view, together, skipped=tuple(it.result.name for it in skipped)))
+    return rows
 
 
 def _running(view: TaskView) -> bool:

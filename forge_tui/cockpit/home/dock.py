@@ -81,16 +81,19 @@ class Dock(Vertical):
         return self._made[name]
 
     def _label(self) -> None:
-        failed = sum(role.failed for role in self._snapshot.overview.roles) if self._snapshot else 0
+        view = self._snapshot.overview if self._snapshot else None
+        failed = {
+            "Mail": sum(role.failed for role in view.roles) if view else 0,
+            "Checks": sum(task.failure is not None for task in view.tasks) if view else 0,
+        }
         status = self.audit.status if self.panel is self.audit else ""
         if self._said == (self.tab, failed, status):
             return
         self._said, self._labels = (self.tab, failed, status), []
         for name in TABS:
             label = Content.styled(f" {name} ", "bold reverse" if name == self.tab else f"not bold {IDLE}")
-            self._labels.append(
-                label + Content.styled(f"✗{failed} ", FAILED) if failed and name == "Mail" else label
-            )
+            number = failed.get(name)
+            self._labels.append(label + Content.styled(f"✗{number} ", FAILED) if number else label)
         self.border_title, self.border_subtitle = (
             Content().join(self._labels),
             line(status) if status else None,

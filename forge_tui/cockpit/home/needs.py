@@ -1,4 +1,4 @@
-"""The "Needs you" panel, which lists pending gates and open alerts."""
+"""The "Needs you" panel, which lists open alerts, and under them the pending gates."""
 
 from dataclasses import dataclass
 
@@ -14,9 +14,18 @@ from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.commands.overview import GateView
 from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.gate import Gate
+from forge_tui.text import count
 
 Need = GateView | Alert
 _EXCERPT = 2
+_ALERT_WORDS = {
+    "deaf": "not reading mail",
+    "draft": "not woken",
+    "overrun": "over time",
+    "unknown": "state unclear",
+}
+"""Plain words for the kinds of alert whose stored names say little."""
 
 
 class NeedsList(Panel[Need]):
@@ -26,12 +35,33 @@ class NeedsList(Panel[Need]):
     class Opened(Message):
         need: Need
 
+    _title = ""
+    _alerts_seen: frozenset[int] = frozenset()
+
     def read(self, picture: Snapshot) -> None:
+        """A new alert is scrolled into view, unless the operator is in the list. The title counts it too."""
+        gates, alerts = picture.overview.gates, picture.overview.alerts
         title = f"Needs you ({picture.needs})" if picture.needs else "Needs you"
-        if title != self.border_title:
-            self.border_title = title
+        among = count(len(alerts), "alert") if alerts and gates else ""
+        if self._title != title + among:
+            self._title = title + among
+            self.border_title = joined(title, glyphs.ALERT(among) if among else None)
         self.set_class(bool(picture.needs), "-calling")
-        self.fill((*picture.overview.gates, *picture.overview.alerts))
+        self.fill((*alerts, *gates))
+        new = [it for it in alerts if it.id not in self._alerts_seen and it in self.items]
+        self._alerts_seen = frozenset(it.id for it in alerts)
+        if new and not self.has_focus:
+            self.select(self.items.index(new[0]))
+
+    def on_blur(self) -> None:
+        if self.items and isinstance(self.items[0], Alert):
+            self.scroll_to(y=0, animate=False, immediate=True)
+
+    def task_of(self, item: Need) -> int | None:
+        if isinstance(item, GateView):
+            return item.gate.task
+        views = self.snapshot.overview.tasks if self.snapshot else ()
+        return next((view.task.id for view in reversed(views) if view.task.name == item.task), None)
 
     def identity(self, item: Need) -> tuple[str, int]:
         return ("gate", item.gate.id) if isinstance(item, GateView) else ("alert", item.id)
@@ -44,19 +74,20 @@ class NeedsList(Panel[Need]):
 
     def draw(self, item: Need, width: int, picture: Snapshot) -> list[Content]:
         if isinstance(item, GateView):
-            gate = item.gate
-            head, opened = joined(glyphs.GATE(gate.kind), item.task or gate.role), gate.opened
-            rest = [joined((gate.commit or "")[:8], gate.text[:300])]
+            opened, rest = item.gate.opened, [line(question(item.gate))]
         else:
-            head, opened = joined(glyphs.ALERT(item.kind), item.role or item.task), item.opened
+            opened = item.opened
             rest = [line(item.text[:300]), *(line(f"│ {each[:300]}") for each in _excerpt(item))]
         age = Content.styled(span(picture.now - opened), IDLE)
-        return [spread(head, age, width), *(Content.assemble("  ", each).stylize(IDLE) for each in rest)]
+        return [
+            spread(headline(item), age, width),
+            *(Content.assemble("  ", each).stylize(IDLE) for each in rest),
+        ]
 
     @property
     def gate(self) -> GateView | None:
         """The selected gate, or else the oldest."""
-        return next((each for each in (self.selected, *self.items) if isinstance(each, GateView)), None)
+        return next((each for each in (self.selected, *self.all_items) if isinstance(each, GateView)), None)
 
     def why_not(self, action: str) -> str | None:
         return "Nothing needs you." if action in ("open", "read") and not self.items else None
@@ -66,6 +97,17 @@ class NeedsList(Panel[Need]):
 
     def action_read(self) -> None:
         self.app.push_screen(reader(self.items[self.index]))
+
+
+def headline(need: Need) -> Content:
+    if isinstance(need, GateView):
+        return joined(glyphs.GATE(need.gate.kind), need.task or need.gate.role)
+    return joined(glyphs.ALERT(_ALERT_WORDS.get(need.kind, need.kind)), need.role or need.task)
+
+
+def question(gate: Gate) -> str:
+    """Returns what a gate asks, in one line."""
+    return gate.text.strip().partition("\n")[0][:300]
 
 
 def reader(need: Need) -> dialogs.Reader:

@@ -10,8 +10,8 @@ from forge_tui.cockpit.actions.home import HOME, ROLE
 from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.home import navigation, needs
 from forge_tui.cockpit.home.bell import rings
+from forge_tui.cockpit.home.endings import Endings
 from forge_tui.cockpit.home.header import halt_of
-from forge_tui.cockpit.home.layout import Layout
 from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.cockpit.home.needs import NeedsList
 from forge_tui.cockpit.home.role_keys import RoleKeys
@@ -20,6 +20,7 @@ from forge_tui.cockpit.home.snapshot_loader import SnapshotLoader
 from forge_tui.cockpit.terminal import PaneView
 from forge_tui.commands import alerts, log, notices, roles, swarm
 from forge_tui.commands.overview import GateView, bell
+from forge_tui.commands.since_you_left import ended_tasks
 from forge_tui.daemon.embedded import EmbeddedDaemon
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline.alert import Alert
@@ -28,23 +29,23 @@ from forge_tui.pipeline.alert_kinds import FAILED_MAIL
 _TICK, _MARK_SEEN = 5.0, 30.0
 
 
-class HomeScreen(RoleKeys, Layout):
+class HomeScreen(RoleKeys, Endings):
     SCOPE = HOME
     first_task = False
     """Set-up has just ended, so the new-task dialog opens by itself."""
 
     def __init__(self, workspace: Workspace, host: EmbeddedDaemon, *, demo: bool = False) -> None:
         super().__init__(workspace, demo=demo)
-        self.snapshot: Snapshot | None = None
         self._host = host
         self._loader = SnapshotLoader(workspace)
         self._resumed = False
         self._reading = self._outdated = self._watching = False
         self._typing_in: str | None = None
+        self._missed: list[int] = []
         self._recording = threading.Lock()
 
     def on_mount(self) -> None:
-        self.work(lambda: log.unseen(self.workspace), self._welcome)
+        self.work(lambda: (log.unseen(self.workspace), ended_tasks(self.workspace)), self._welcome)
         self.set_interval(_TICK, self.look)
         self.set_interval(_MARK_SEEN, partial(self.work, lambda: log.mark_seen(self.workspace)))
 
@@ -66,6 +67,8 @@ class HomeScreen(RoleKeys, Layout):
     def why_not(self, action: str) -> str | None:
         if action == "back":
             return None if self.zoomed else ""
+        if action in ("failure", "diff", "undo"):
+            return super().why_not(action)
         if self.snapshot is None:
             waits = action in ("start", "approve", "reject", "pause") or action in (
                 row.name for row in ROLE.actions
@@ -76,17 +79,19 @@ class HomeScreen(RoleKeys, Layout):
             return "The selected row has no gate waiting." if self.needs.gate else "No gate is waiting."
         if action == "start" and not stopped:
             return "The swarm is not stopped."
+        if action in ("interrupt", "restart") and not (self.panes.display or self.zoomed):
+            return "Select a role first."  # These two ask nothing, and its pane is out of sight.
         if action == "restart" and stopped:
             return f"The swarm is stopped. Press {key_of(self, HOME, 'start')} to start it."
         return self.why_not_for_role(action) if action in (row.name for row in ROLE.actions) else None
 
-    async def action_new_task(self) -> None:
+    async def action_new_task(self, first: bool = False) -> None:
         from forge_tui.cockpit.home.new_task import NewTask
 
         snapshot = self.snapshot
         pack = snapshot.settings.pack.name if snapshot and snapshot.settings else "the project's"
         live = [view.task.name for view in snapshot.overview.tasks if view.task.live] if snapshot else []
-        await self.app.push_screen(NewTask(self.workspace, pack, live))
+        await self.app.push_screen(NewTask(self.workspace, pack, live, first=first))
 
     async def action_new_goal(self) -> None:
         from forge_tui.cockpit.home.new_goal import new_goal
@@ -127,6 +132,7 @@ class HomeScreen(RoleKeys, Layout):
 
     def show_task(self, task_id: int) -> None:
         """Lights a task in the list of tasks. One that is not listed opens on its own page."""
+        self.tasks.filter_by("")
         listed = [view.task.id for view in self.tasks.items]
         if task_id in listed:
             self.tasks.select(listed.index(task_id))
@@ -144,7 +150,6 @@ class HomeScreen(RoleKeys, Layout):
             self.work(partial(alerts.waits_for_trust, self.workspace, need), partial(self._open_alert, need))
 
     def _open_alert(self, need: Alert, waits_for_trust: bool) -> None:
-        views = self.snapshot.overview.tasks if self.snapshot else ()
         if waits_for_trust:
             self.action_trust()
         elif need.kind == FAILED_MAIL:
@@ -155,13 +160,14 @@ class HomeScreen(RoleKeys, Layout):
         elif need.role:
             self.roles.select_named(need.role)
             self.go_to(self.roles)
-        elif named := [view.task.id for view in views if view.task.name == need.task]:
-            navigation.task(self.app, self.workspace, named[-1])
+        elif task := self.needs.task_of(need):
+            navigation.task(self.app, self.workspace, task)
         else:
             self.app.push_screen(needs.reader(need))
 
     def action_type_in_pane(self) -> None:
         super().action_type_in_pane()
+        self.follow_selection()
         self._record_typing()
 
     def on_pane_view_released(self, event: PaneView.Released) -> None:
@@ -219,25 +225,34 @@ class HomeScreen(RoleKeys, Layout):
     def _how_to_hide(self) -> str:
         return f"({key_of(self, HOME, 'back')} hides this)"
 
-    def _welcome(self, summary: str) -> None:
+    def _welcome(self, unseen: tuple[str, list[int]]) -> None:
+        summary, self._missed = unseen
         if summary:
             self.absence.say(f"Since you left: {summary}. {self._how_to_hide}", "back")
+        self._sum_up_absence()
+
+    def _sum_up_absence(self) -> None:
+        """Reads the card only after the first frame, which its diffs would hold up."""
+        if self._missed and self.snapshot:
+            self.call_after_refresh(self.announce, self._missed, "Since you left")
+            self._missed = []
 
     def _show(self, taken: tuple[Snapshot, bool]) -> None:
         snapshot, ring = taken
         if (words := snapshot.unconfined) != (self.snapshot.unconfined if self.snapshot else ""):
             self.caution.say(words and f"{words} {self._how_to_hide}", "back")
-            self.roles.border_subtitle = "unconfined" if words else None
-        self.snapshot, self._reading = snapshot, False
+        before, self.snapshot, self._reading = self.snapshot, snapshot, False
         for part in (self.header, self.roles, self.needs, self.tasks, self.panes, self.dock):
             part.show(snapshot)
         self.follow_selection()
+        self.notice_endings(before or snapshot, snapshot)
+        self._sum_up_absence()
         self.halt.say(*self._halt_words(snapshot))
         mood = mood_of(snapshot.overview)
         self.app.title = f"{mood.face} {mood.words} · {snapshot.project} · forge-tui"
         if self.first_task:
             self.first_task = False
-            self.app.call_later(self.action_new_task)
+            self.app.call_later(self.action_new_task, True)
         if ring:
             self.app.bell()
         self._watch_once_drawn()

@@ -4,10 +4,11 @@ from forge_tui.cockpit import dialogs
 from forge_tui.cockpit.actions.home import HOME, TASK
 from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.home import navigation
-from forge_tui.cockpit.home.panel import Panel
+from forge_tui.cockpit.home.panel import Commanding, Panel
 from forge_tui.commands import races, tasks
 from forge_tui.commands.overview import TaskView
 from forge_tui.commands.revert import revert_task
+from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError
 from forge_tui.pipeline import race
 from forge_tui.pipeline.task import Phase, Task
@@ -34,7 +35,7 @@ class TaskPanel(Panel[TaskView]):
         if action == "retry":
             if task.phase not in (Phase.FAILED, Phase.CANCELLED):
                 return "Only a failed or cancelled task is retried."
-            later = any(each.task.name == task.name and each.task.id > task.id for each in self.items)
+            later = any(each.task.name == task.name and each.task.id > task.id for each in self.all_items)
             return "A later task has taken its name." if later else None
         if action == "pick":
             waits = (
@@ -42,8 +43,7 @@ class TaskPanel(Panel[TaskView]):
             )
             return None if waits else "Only a candidate that has passed is picked."
         if action == "revert":
-            landed = task.phase is Phase.DONE and not task.no_change
-            return None if landed else "Only a task that has landed is reverted."
+            return None if has_landed(task) else "Only a task that has landed is reverted."
         if action != "open" and not task.live:
             return f"The task has ended: it is {task.phase}."
         return (
@@ -117,17 +117,23 @@ class TaskPanel(Panel[TaskView]):
         self.app.push_screen(dialogs.Confirm(f"Pick {name}?", race.WHAT_A_PICK_DOES, "Pick", pick))
 
     def action_revert(self) -> None:
-        task = self._chosen
-
-        def revert() -> None:
-            self.command(lambda: revert_task(self.workspace, task.id), f'Reverting "{task.name}".')
-
-        how = f"A new task takes its change off {task.target}, through the same checks. Other work stays."
-        self.app.push_screen(dialogs.Confirm(f"Revert {task.name}?", how, "Revert the task", revert))
+        ask_to_revert(self, self.workspace, self._chosen)
 
     @property
     def _chosen(self) -> Task:
         return self.items[self.index].task
+
+
+def ask_to_revert(owner: Commanding, workspace: Workspace, task: Task) -> None:
+    def revert() -> None:
+        owner.command(lambda: revert_task(workspace, task.id), f'Reverting "{task.name}".')
+
+    how = f"A new task takes its change off {task.target}, through the same checks. Other work stays."
+    owner.app.push_screen(dialogs.Confirm(f"Revert {task.name}?", how, "Revert the task", revert))
+
+
+def has_landed(task: Task) -> bool:
+    return task.phase is Phase.DONE and not task.no_change
 
 
 def priority(text: str) -> int:

@@ -38,8 +38,8 @@ class TaskActions:
         return by_hand.checkout(self.workspace, self._live_name())
 
     def hand_back(self) -> str:
-        task = by_hand.hand_back(self.workspace, self._live_name())
-        return f"Handed back {(task.commit or '')[:10]}."
+        by_hand.hand_back(self.workspace, self._live_name())
+        return "Handed back your last commit."
 
     def open(self, artifact: Artifact) -> str:
         copies = self.workspace.state / "opened" / str(artifact.id)

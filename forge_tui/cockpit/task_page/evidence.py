@@ -17,14 +17,16 @@ from forge_tui.engine.check_reports import criteria_lines
 from forge_tui.engine.evidence import Evidence
 from forge_tui.engine.flag_reports import describe
 from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.result import Status
 from forge_tui.text import one_line
 
 
 def entries(evidence: Evidence) -> list[BrowserEntry]:
-    """A summary, then each measurement, newest first."""
+    """A summary, then each measurement that was not skipped, newest first."""
     checks = (
-        check_entry(str(each.id), each.result, f"at {each.stage}, on commit {each.commit}", each.commit[:7])
+        check_entry(str(each.id), each.result, f"at {each.stage}, on commit {each.commit}", each.stage)
         for each in reversed(evidence.measurements)
+        if each.result.status is not Status.SKIPPED
     )
     return [BrowserEntry("summary", line("All the evidence"), partial(_summary, evidence)), *checks]
 
@@ -35,14 +37,21 @@ def cost_entry(spending: Spending) -> BrowserEntry:
 
 def _summary(evidence: Evidence) -> Sheet:
     head = ("Check", "Status", "Figure", "Limit", "Commit", "Stage")
-    rows = [_measured(each) for each in evidence.measurements]
+    ran = [each for each in evidence.measurements if each.result.status is not Status.SKIPPED]
+    skipped = {
+        it.result.name: it.result.summary
+        for it in evidence.measurements
+        if it.result.status is Status.SKIPPED
+    }
+    rows = [_measured(each) for each in ran]
     lines = _table([head, *rows]) if rows else [SheetLine("No check has run on this task.", Tone.QUIET)]
     sections = {
         "Flagged": [f"⚑ {flag}" for flag in evidence.flags],
         "Criteria": criteria_lines(evidence.criteria),
         "Open findings": describe(evidence.open_findings, reasons=True).splitlines(),
         "Accepted findings": describe(evidence.accepted, reasons=True).splitlines(),
-        "Overrides": [f"{o.check} at {(o.commit or '')[:10]}: {o.reason}" for o in evidence.overrides],
+        "Skipped": [f"{name}: {reason}" for name, reason in skipped.items()],
+        "Overrides": [f"{o.check} at commit {(o.commit or '')[:10]}: {o.reason}" for o in evidence.overrides],
         "Decisions": [_decision(gate) for gate in evidence.decisions],
     }
     for title, items in sections.items():
@@ -62,7 +71,8 @@ def _decision(gate: Gate) -> str:
     when = time.strftime("%d %b %H:%M", time.localtime(gate.closed or 0))
     said = [gate.comment, *(f"{name}: {one_line(answer, 200)}" for name, answer in gate.answers.items())]
     details = "".join(f"\n    {text}" for part in said for text in part.splitlines())
-    return f"{gate.kind} {gate.state} at {(gate.commit or 'no commit')[:10]}, {when}{details}"
+    commit = f" at commit {gate.commit[:10]}" if gate.commit else ""
+    return f"{gate.kind} {gate.state}{commit}, {when}{details}"
 
 
 def _cost(spending: Spending) -> Sheet:

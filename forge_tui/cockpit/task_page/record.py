@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from forge_tui.artifacts import Artifact
 from forge_tui.commands import artifacts, log
 from forge_tui.commands.cost import Spending, spending
+from forge_tui.commands.line_marks import task_marks
 from forge_tui.commands.overview import pending_gates, view_of_task
 from forge_tui.commands.task_details import TaskDetails, task_details, task_diff
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.line_mark import LineMark
 from forge_tui.pipeline.task import Task
 from forge_tui.repo.history import FileDiff
 
@@ -27,6 +29,7 @@ class Record:
     """The oldest that is pending."""
     now: float
     stamp: object
+    marks: tuple[LineMark, ...] = ()
 
     @property
     def task(self) -> Task:
@@ -45,7 +48,9 @@ def read(workspace: Workspace, task_id: int, last: Record | None) -> Record | No
         diff = last.diff
     else:
         diff = tuple(task_diff(workspace, task))
+    same = last and last.diff is diff and last.dossier.evidence == found.evidence
+    marks = last.marks if last and same else task_marks(workspace, task)
     pending = (each.gate for each in pending_gates(workspace))
     gate = next((gate for gate in pending if gate.task in (task.id, task.leader or task.id)), None)
     kept = tuple(artifacts.listing(workspace, task))
-    return Record(found, diff, kept, spending(workspace, task_id), gate, now, stamp)
+    return Record(found, diff, kept, spending(workspace, task_id), gate, now, stamp, marks)

@@ -186,11 +186,12 @@ class TaskScreen(Reading):
         self.query_one("#heading", Static).update(_heading(record))
         self._fill("timeline", stages.entries(record, self._actions.folder))
         self._fill("cost", [evidence.cost_entry(record.spending)])
-        if last is None or last.diff is not record.diff:
-            self._fill("diff", file_entries(record.diff, {}), len(record.diff))
+        if last is None or last.diff is not record.diff or last.marks != record.marks:
+            self._fill("diff", file_entries(record.diff, {}, record.marks), len(record.diff))
             self._fill("commits", commit_entries(self.workspace.root, found.commits), len(found.commits))
         if last is None or last.dossier.evidence != found.evidence:
-            self._fill(CHECKS, evidence.entries(found.evidence), len(found.evidence.measurements))
+            results = evidence.entries(found.evidence)
+            self._fill(CHECKS, results, len(results) - 1)
         if last is None:
             self.deck.turn_to(self._first_tab)
         self.refresh_bindings()

@@ -12,8 +12,8 @@ from textual.content import Content
 from forge_tui import artifacts
 from forge_tui.artifacts import Artifact, ArtifactKind
 from forge_tui.clock import span
-from forge_tui.cockpit import glyphs
 from forge_tui.cockpit.glyphs import IDLE, line
+from forge_tui.cockpit.home.pipeline import stage_mark
 from forge_tui.cockpit.task_page.record import Record
 from forge_tui.cockpit.task_page.timeline import Stay, moment, stays
 from forge_tui.cockpit.viewers.browser import BrowserEntry
@@ -21,12 +21,11 @@ from forge_tui.cockpit.viewers.picture import picture
 from forge_tui.cockpit.viewers.prose import document
 from forge_tui.cockpit.viewers.sheet import Sheet, SheetLine, Tone, code, lines_of, split
 from forge_tui.cockpit.viewers.viewer import Shown
+from forge_tui.commands.check_history import fold_skipped
 from forge_tui.commands.log import AuditKind, Event
 from forge_tui.pipeline.output import Output, output_at
-from forge_tui.pipeline.task import Phase, TaskState
 from forge_tui.text import count
 
-_AHEAD, _SKIPPED = glyphs.Glyph("○", IDLE), glyphs.Glyph("–", IDLE)
 _BAD = (
     *(AuditKind.CHECK_FAILED, AuditKind.CHECK_ERROR, AuditKind.GATE_REJECTED, AuditKind.TASK_FAILED),
     *(AuditKind.CONFLICT, AuditKind.RETURNED, AuditKind.REFUSED),
@@ -39,7 +38,9 @@ def entries(record: Record, folder: Path) -> list[BrowserEntry]:
     every = stays(record.dossier, record.now)
     width, unplaced = max(len(stay.stage.name) for stay in every), list(record.artifacts)
     for index, stay in enumerate(every):
-        label = Content.assemble(_mark(record, index)(), " ", stay.stage.name.ljust(width), _facts(stay))
+        label = Content.assemble(
+            stage_mark(record.dossier.view, index)(), " ", stay.stage.name.ljust(width), _facts(stay)
+        )
         label += Content.styled("  skipped" if index in record.task.skipped else "", IDLE)
         found.append(BrowserEntry(f"stage {index}", label, partial(_stay, stay)))
         if output := output_at(record.task.outputs, index):
@@ -51,15 +52,6 @@ def entries(record: Record, folder: Path) -> list[BrowserEntry]:
         unplaced = [each for each in unplaced if each not in own]
         found += _artifacts(own, folder)
     return found
-
-
-def _mark(record: Record, index: int) -> glyphs.Glyph:
-    task = record.task
-    if index == task.stage:
-        return glyphs.TASK[record.dossier.view.state]
-    if index in task.skipped:
-        return _SKIPPED
-    return glyphs.TASK[TaskState.DONE] if index < task.stage and task.phase is not Phase.HELD else _AHEAD
 
 
 def _facts(stay: Stay) -> Content:
@@ -81,7 +73,7 @@ def _artifacts(kept: Sequence[Artifact], folder: Path) -> list[BrowserEntry]:
     found, seen = [], set()
     versions = {(each.path, each.sha256): each for each in kept}.values()
     for each in sorted(versions, key=lambda each: (each.path, -each.id)):
-        earlier = f"  earlier, at {each.commit[:10]}" if each.path in seen else ""
+        earlier = "  an earlier version" if each.path in seen else ""
         label = Content.assemble(("  ▤ ", "$secondary"), line(each.path), (earlier, IDLE))
         found.append(BrowserEntry(f"artifact {each.id}", label, partial(_artifact, folder, each), each))
         seen.add(each.path)
@@ -112,7 +104,7 @@ def _stay(stay: Stay) -> Sheet:
 
 def _events(events: Sequence[Event]) -> list[SheetLine]:
     lines, day = [], ""
-    for event in events:
+    for event in fold_skipped(events):
         local = time.localtime(moment(event))
         if day != (day := time.strftime("%a %d %b %Y", local)):
             lines.append(SheetLine(day, Tone.TITLE))

@@ -84,10 +84,10 @@ class Scene:
     def end(self, task, phase, reason):
         transitions.apply(self.workspace, end(task, phase, reason))
 
-    def measure(self, task, status, summary, **fields):
-        result = Result("tests", status, summary, seconds=4, **fields)
+    def measure(self, task, status, summary, name="tests", **fields):
+        result = Result(name, status, summary, seconds=4, **fields)
         self.store.measurements.add(Measurement(task.id, "coder", self.head, self.head, result, time.time()))
-        self.store.audit.record(f"check_{status}", "(checks)", f"tests: {summary}", task)
+        self.store.audit.record(f"check_{status}", "(checks)", f"{name}: {summary}", task)
         return result
 
     def fail_checks(self, name, **fields):

@@ -38,7 +38,7 @@ async def test_a_gate_appears_by_itself_and_takes_no_focus(scene):
         assert toasts(pilot.app) == ["No gate is waiting."]
         assert "a open gate" not in footer(pilot)
         scene.add("refunds", at=1)
-        await until(pilot, "a approve")
+        await until(pilot, "a open gate")
         assert "1 needs you" in pilot.app.title
         assert pilot.app.focused is pilot.app.home.roles
         assert footer(pilot).endswith("? help  q quit")
