@@ -6,8 +6,9 @@ The helper imports this package on every call, so those names are loaded only wh
 import sys
 
 from forge_tui._compat import OldPaths
+from forge_tui.version import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "CannotMeasure",
     "Context",

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Concatenate, NoReturn
 
-from forge_tui import __version__
 from forge_tui.config.folders import state_folder
 from forge_tui.config.forge import Project, forge_settings
 from forge_tui.config.ssh_address import Host
@@ -32,6 +31,7 @@ from forge_tui.projects.far_verbs import (
 )
 from forge_tui.store.store import Store
 from forge_tui.text import one_line
+from forge_tui.version import VERSION
 
 _READING, _CHANGING = 45.0, 120.0
 """How many seconds a request may take. A dead link is noticed far sooner, by ssh."""
@@ -175,6 +175,6 @@ def _why_no_reply(host: Host, done: ssh.Finished) -> ForgeError:
 
 def _mismatch(host: Host, version: str, why: str) -> str:
     return (
-        f"{host} runs forge-tui {one_line(version, 40)}, {why}. This machine has {__version__}. "
+        f"{host} runs forge-tui {one_line(version, 40)}, {why}. This machine has {VERSION}. "
         "Install the same release on both; until then, only its own cockpit works."
     )

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from forge_tui import __version__
 from forge_tui.pipeline.gate import Gate
+from forge_tui.version import VERSION
 
 PROTOCOL = 1
 """Raise it only for a change that an older release would misread. A new verb or field needs none."""
@@ -89,4 +89,4 @@ class Reply:
     value: Any = None
     problem: str = ""
     protocol: int = PROTOCOL
-    version: str = __version__
+    version: str = VERSION

@@ -75,7 +75,7 @@ def test_a_damaged_list_is_never_overwritten_and_its_spare_restores_it(works, da
 
 
 def test_a_list_from_a_newer_release_is_refused(works):
-    repos.write(state_folder(), {"projects.toml": "format = 2\n"})
+    repos.write(state_folder(), {"projects.toml": "format = 3\n"})
     done = works.attempt("project", "list")
     assert done.code == 2 and "Upgrade forge-tui" in done.err and "damaged" not in done.err
 
