@@ -7,7 +7,7 @@ from functools import partial
 
 from forge_tui.pipeline.trigger import IssueRun, TriggerState
 from forge_tui.store import codec
-from forge_tui.store.values import Flag, Value, Texts
+from forge_tui.store.values import Flag, Texts, Value
 
 
 @dataclass(frozen=True)
