@@ -29,8 +29,7 @@ class Choices(Filtered, OptionList, Generic[Key], inherit_bindings=False):
 
     SCOPE = CHOICES
     DEFAULT_CSS = """
-    Choices { text-wrap: nowrap; text-overflow: ellipsis; max-height: 100%; }
-    Choices.-wordy { text-wrap: wrap; }
+    Choices { text-overflow: ellipsis; max-height: 100%; }
     Choices > .option-list--option-disabled { color: $foreground; }
     Choices > .option-list--option-highlighted { color: $foreground; background: $panel; text-style: bold; }
     Choices:focus > .option-list--option-highlighted {
@@ -67,13 +66,14 @@ class Choices(Filtered, OptionList, Generic[Key], inherit_bindings=False):
         ):
             self.filter_text = ""
         self._rows = self._filtered() if self.filter_text else self._all_rows
+        places = [n for n, (key, _) in enumerate(self._rows) if key is not None]
+        # Before the rows are measured: a long row that was measured wrapped leaves a blank line.
+        self.styles.text_wrap = "nowrap" if places else "wrap"
         if len(old) != len(self._rows) or any(
             key != was or not label.is_same(shown)
             for (key, label), (was, shown) in zip(self._rows, old, strict=True)
         ):
             self.set_options(Option(label, disabled=key is None) for key, label in self._rows)
-        places = [n for n, (key, _) in enumerate(self._rows) if key is not None]
-        self.set_class(not places, "-wordy")
         self.highlighted = min(
             places, key=lambda n: (self._rows[n][0] != wanted, abs(n - place)), default=None
         )

@@ -124,6 +124,13 @@ NEEDS = Scope(
             "open", "enter", "go there", "Go to the gate, pane, task, mail or config that it is about.", True
         ),
         _key("read", "I", "read", "Read all of it.", True),
+        _key(
+            "allow_host",
+            "o",
+            "allow host",
+            "Let the project's roles and checks reach the host that was refused.",
+            True,
+        ),
     ),
     LIST,
 )

@@ -8,7 +8,9 @@ from textual.containers import Horizontal
 from textual.widgets import Static
 
 from forge_tui.cockpit.actions.common import EVERYWHERE
+from forge_tui.cockpit.actions.home import LIST
 from forge_tui.cockpit.actions.offers import Offer, key_of
+from forge_tui.cockpit.actions.other_screens import CHOICES
 from forge_tui.cockpit.dialogs.reader import Reader
 from forge_tui.cockpit.glyphs import IDLE, line
 
@@ -25,6 +27,7 @@ class Help(Reader):
 
     def __init__(self, offers: Sequence[Offer]) -> None:
         self._offers = [offer for offer in offers if offer.keys and not offer.why_not]
+        self._offers.sort(key=lambda offer: offer.scope in (LIST, CHOICES))  # Moving needs the least help.
         super().__init__("Keys", "\n".join(f"{_keys(each)}  {each.action.help}" for each in self._offers))
 
     def body(self) -> ComposeResult:

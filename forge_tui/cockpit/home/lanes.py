@@ -27,7 +27,9 @@ Cell = Lane | int
 
 def flow(lanes: Sequence[Lane], width: int, height: int) -> list[list[Cell]]:
     """Fills as few columns as show every task in `height` lines, or else a few that scroll."""
-    cells: list[Cell] = [cell for lane in lanes if lane.cards for cell in (lane, *lane.cards)]
+    cells: list[Cell] = []
+    for lane in lanes:
+        cells += [lane, *lane.cards] if lane.cards else []
     most = max(1, width // _NARROWEST_ROW)
     if len(cells) > most * height:
         most = max(1, width // _NARROW_ROW)

@@ -70,7 +70,7 @@ class NoticesScreen(Shelf[tuple[Notice, Delivery]]):
         }
         return Content("\n").join(
             [
-                Content.assemble(_MARK[delivery.state](delivery.state), "  ", line(notice.subject, "bold")),
+                Content.assemble(_MARK[delivery.state](delivery.state), "  ", line(notice.title, "bold")),
                 *(Content.assemble((f"{key:9}", IDLE), line(value)) for key, value in facts.items() if value),
                 plain(f"\n{notice.body}"),
             ]

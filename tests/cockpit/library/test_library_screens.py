@@ -112,3 +112,12 @@ async def test_the_targets_are_tested_and_their_answers_shown(workspace, home):
             await press(pilot, "n")
             assert "HTTP 404" in text_of(pilot.app) and SECRET not in text_of(pilot.app)
     assert len(hook.received) == 1
+
+
+async def test_a_notice_that_is_too_long_for_its_row_leaves_no_blank_row(workspace):
+    for title in ("tea finished", "cake " * 12):
+        notify.enqueue(workspace.store, notify.Targets((URL,), bell=False), "failed", title, "", None, title)
+    async with host(NoticesScreen, workspace).run_test(size=(80, 24)) as pilot:
+        await settle(pilot)
+        rows = text_of(pilot.app).splitlines()
+        assert "cake" in rows[2] and "tea finished" in rows[3]
