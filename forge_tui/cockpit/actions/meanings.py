@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from forge_tui.cockpit.actions.action import Scope, key_label
+from forge_tui.cockpit.actions.action import NO_KEY, Scope, key_label
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ MEANINGS = (
     Meaning("q,ctrl+c,ctrl+q", "Leave", "quit leave back"),
     Meaning("question_mark,f1", "Help", "help"),
     Meaning("ctrl+p", "Find a command, task, goal or gate", "palette"),
+    Meaning(NO_KEY, "No key of its own", "comment_on_file"),
     Meaning("slash", "Filter a list, search a text", "search"),
     Meaning("f", "Show only one kind", "filter shelf"),
     Meaning("backspace", "Reset", "clear reset"),
