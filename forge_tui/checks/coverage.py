@@ -12,6 +12,7 @@ from forge_tui.checks.mutation.unrun import never_runs
 from forge_tui.checks.source.gaps import left_out, read_changed
 from forge_tui.checks.source.syntax import Source, line_of, tokens
 from forge_tui.config.table import Table
+from forge_tui.pipeline.line_mark import LineMark, MarkKind
 from forge_tui.pipeline.result import Finding, Result, Status
 from forge_tui.repo import nofollow
 from forge_tui.text import count
@@ -64,7 +65,12 @@ class CoverageCheck:
         )
         status = Status.PASSED if passed else Status.FAILED
         summary += f" (min {limit:g}%){unread}" + "; add tests that run the lines listed" * (not passed)
-        return Result(self.name, status, summary, (*findings,), round(figure, 1), limit)
+        marks = tuple(
+            LineMark(MarkKind.UNCOVERED, path, run[0], run[-1])
+            for path in (lines if context.base else ())
+            for run in _missed(lines[path])
+        )
+        return Result(self.name, status, summary, (*findings,), round(figure, 1), limit, marks=marks)
 
 
 def borrowed(settings: Mapping[str, Table], table: Table) -> Table:
@@ -103,8 +109,11 @@ def _new_lines(source: Source, units: list[Unit], changes: Changes) -> dict[int,
 
 def _uncovered(path: str, lines: Mapping[int, bool], coverage: Coverage) -> Iterator[Finding]:
     reason = "not covered" if path in coverage.units else "not in the coverage report"
-    for ran, group in groupby(lines, lines.get):
-        if not ran:
-            run = list(group)
-            where = f"line {run[0]}" if len(run) == 1 else f"lines {run[0]}-{run[-1]}"
-            yield Finding(path, run[0], f"{where} {reason}", len(run))
+    for run in _missed(lines):
+        where = f"line {run[0]}" if len(run) == 1 else f"lines {run[0]}-{run[-1]}"
+        yield Finding(path, run[0], f"{where} {reason}", len(run))
+
+
+def _missed(lines: Mapping[int, bool]) -> list[list[int]]:
+    """Group the lines that did not run, as far as no line between them did."""
+    return [list(group) for ran, group in groupby(lines, lines.get) if not ran]

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
-from forge_tui.actions.pull_request import branch_gate, pr_gate
+from forge_tui.actions.pull_request import branch_gate, post_gate, pr_gate
 from forge_tui.actions.pull_request.forms import BadAnswer
 from forge_tui.commands.issues import trusted_link
 from forge_tui.engine.workspace import Workspace
 from forge_tui.hosting.errors import HostError
+from forge_tui.hosting.reviews import ReviewVerdict
 from forge_tui.pipeline.gate import BRANCH, POST, PR, Gate
+from forge_tui.pipeline.pull_request import PullRequestState
 from forge_tui.pipeline.task import Task
 
 _PATIENCE = 10
@@ -35,6 +37,10 @@ def _validate_pr(workspace: Workspace, task: Task, answers: Mapping[str, str]) -
 def _validate_post(workspace: Workspace, task: Task, answers: Mapping[str, str]) -> None:
     if not answers["text"]:
         raise BadAnswer("The review is empty. Write it, request changes, or cancel the task.")
+    verdict = ReviewVerdict(answers.get("verdict", ReviewVerdict.COMMENT))
+    if verdict is not ReviewVerdict.COMMENT:
+        link = trusted_link(workspace, PullRequestState.of(task).remote, _PATIENCE)
+        post_gate.require_verdict(link, task, verdict)
 
 
 _VALIDATORS = {BRANCH: _validate_branch, PR: _validate_pr, POST: _validate_post}

@@ -109,11 +109,11 @@ def on_checks_failed(
     cause = "fails on the base too" if inherited else f"failed{streak}"
     role = "the role" if author is None else pack.stages[author].name
     choices = (
-        "This task did not cause it. Approve to let it through, and every other task whose base fails in "
-        f"the same way. Or request changes, to have {role} mend it in this task."
+        "This task did not cause it. Override it to let this task through, and every other whose base fails "
+        f"in the same way. Or request changes, to have {role} mend it in this task."
         if inherited
-        else f"Request changes to tell {role} what to try, or end the task as failed. Approving overrides "
-        "the failure, and lets this commit through as it is."
+        else f"Request changes to tell {role} what to try, or end the task as failed. An override lets "
+        "this commit through as it is, in spite of the failure."
     )
     overrides = tuple(override_of(task, result, "") for result in failed)
     move = escalate(task, f"{names} {cause}\n\n{choices}\n\n{for_operator or report}", author, overrides)
@@ -148,8 +148,10 @@ def on_conflict(task: Task, pack: Pack, tip: str, paths: Sequence[str]) -> Move:
     if unresolved < pack.stages[author].max_failures:
         return send_back(task, pack, author, "(Landing)", text)
     cause = f"its conflict with {task.target} came back unresolved {count(unresolved, 'time')}"
-    choices = "Approve to try again, request changes to say how, or end the task as failed."
-    return escalate(with_facts(task, facts.UNRESOLVED.entry(0)), f"{cause}\n\n{choices}\n\n{text}", author)
+    choices = "Override to have the merge tried again, request changes to say how, or end the task as failed."
+    report = f"{cause}\n\n{choices}\n\nIt conflicts in: {listed(paths)}."
+    move = escalate(with_facts(task, facts.UNRESOLVED.entry(0)), report, author)
+    return replace(move, gate=move.gate and replace(move.gate, for_role=f"{cause}\n\n{text}"))
 
 
 def last_writer(task: Task, pack: Pack) -> int | None:

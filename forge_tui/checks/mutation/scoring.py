@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from forge_tui.checks.context import CannotMeasure
 from forge_tui.checks.mutation.executor import ONLY_TESTS
 from forge_tui.checks.mutation.mutant import Mutant, Verdict
+from forge_tui.pipeline.line_mark import LineMark, MarkKind
 from forge_tui.pipeline.result import Finding, Result, Status
 from forge_tui.text import count
 
@@ -25,6 +26,7 @@ _WORDS = {
 _TELLING = ("statement", "return", "boolean", "operator", "boundary", "constant")
 """A test that misses a lost statement misses more than one that misses a changed constant."""
 _SHOWN_IN_A_FILE = 5
+_MOST_MARKS = 500
 _ADVICE = (
     "add or tighten tests until they fail for the listed faults, or remove code that makes no difference"
 )
@@ -69,8 +71,19 @@ def score(
             operator_advice=ONLY_TESTS,
         )
     summary = "; ".join([", ".join([head, *details]), *remarks, *([] if passed else [advice])])
-    status = Status.PASSED if passed else Status.FAILED
-    return Result(name, status, summary, findings, figure, least, mutants=judged, mutants_detected=detected)
+    status, marks = Status.PASSED if passed else Status.FAILED, _marks(missed[:_MOST_MARKS], verdicts)
+    return Result(name, status, summary, findings, figure, least, marks=marks, mutants=judged, mutants_detected=detected)
+
+
+def _marks(missed: Sequence[Mutant], verdicts: Mapping[Mutant, Verdict]) -> tuple[LineMark, ...]:
+    """Mark each mutant that survived, and the line of each that no test reaches."""
+    found = (
+        LineMark(MarkKind.UNCOVERED, one.file, one.line, one.line)
+        if verdicts[one] is Verdict.NO_COVERAGE
+        else LineMark(MarkKind.MUTANT, one.file, one.line, one.line, one.diff().partition("\n")[2])
+        for one in missed
+    )
+    return tuple(dict.fromkeys(found))
 
 
 def _most_telling(missed: Sequence[Mutant], verdicts: Mapping[Mutant, Verdict]) -> list[Mutant]:

@@ -12,8 +12,8 @@ from textual.events import Resize
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import OptionList
-from textual.widgets.option_list import Option
 
+from forge_tui.cockpit.choices import Choices
 from forge_tui.cockpit.viewers.line_cursor import CursorView
 from forge_tui.cockpit.viewers.sheet import Sheet, Tone, lines_of
 from forge_tui.cockpit.viewers.viewer import Shown, Viewer
@@ -34,10 +34,11 @@ class BrowserEntry:
     """It has notes on its lines."""
 
 
-class Index(OptionList):
+class Index(Choices[int]):
+    """The list of a `Browser`. Its keys are the entries' places, and the page keys turn the viewer's page."""
+
     BINDINGS: ClassVar = [
-        Binding("j", "cursor_down", show=False),
-        Binding("k", "cursor_up", show=False),
+        Binding("enter", "select", show=False),
         Binding("space,pagedown", "turn(1)", show=False),
         Binding("pageup", "turn(-1)", show=False),
     ]
@@ -88,7 +89,7 @@ class Browser(Widget):
 
     @property
     def selected(self) -> BrowserEntry | None:
-        place = self.index.highlighted
+        place = self.index.selected
         return self.entries[place] if place is not None and place < len(self.entries) else None
 
     def fill(self, entries: Sequence[BrowserEntry], empty: str = "", select: str | None = None) -> None:
@@ -97,23 +98,21 @@ class Browser(Widget):
         self.entries, self._empty = entries, empty
         scrolled = self.index.scroll_y
         with self.index.prevent(OptionList.OptionHighlighted):
-            self.index.set_options(Option(entry.label) for entry in entries)
+            place = next((n for n, entry in enumerate(entries) if entry.key == wanted), None)
+            self.index.show(enumerate(entry.label for entry in entries), place)
             self.index.scroll_y = scrolled
-            if entries:
-                self.index.highlighted = next((n for n, e in enumerate(entries) if e.key == wanted), 0)
-        self.index.display = len(entries) > 1
+        self.index.display = len(entries) > 1 or bool(self.index.filter_text)
         self._load()
 
     def select(self, key: str) -> None:
-        self.index.highlighted = next(n for n, entry in enumerate(self.entries) if entry.key == key)
+        self.fill(self.entries, self._empty, key)
 
     def move(self, by: int) -> None:
-        if self.entries:
-            self.index.highlighted = ((self.index.highlighted or 0) + by) % len(self.entries)
+        self.index.move_cursor(by)
 
     def go_to_note(self, by: int) -> None:
         """Moves the cursor to the next or the previous note, which may be in another entry."""
-        lines, here = self.viewer.lines, self.index.highlighted or 0
+        lines, here = self.viewer.lines, self.index.selected or 0
         entering = self.screen.focused is not self.viewer.page
         self.screen.set_focus(self.viewer.page)
         if self._loading or (lines and lines.go_to_note(by, from_edge=entering)):
@@ -121,7 +120,8 @@ class Browser(Widget):
         around = [(here + by * step) % len(self.entries) for step in range(1, len(self.entries) + 1)]
         wanted = next((place for place in around if self.entries[place].noted), here)
         if wanted != here:
-            self._note_wanted, self.index.highlighted = by, wanted
+            self._note_wanted = by
+            self.select(self.entries[wanted].key)
         elif lines:
             lines.go_to_note(by, from_edge=True)
 
@@ -138,6 +138,9 @@ class Browser(Widget):
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         event.stop()
+        self._load()
+
+    def on_choices_filter_changed(self) -> None:
         self._load()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
