@@ -1,9 +1,11 @@
 """The `gate` commands, which list, show and answer gates."""
 
+import re
 from dataclasses import asdict
 
 from forge_tui.cli import comparison, shapes
 from forge_tui.cli.layout import table
+from forge_tui.cli.marked_diff import marked_diff
 from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin
 from forge_tui.cli.status import gates_table
 from forge_tui.commands import gates
@@ -11,18 +13,21 @@ from forge_tui.commands.overview import pending_gates, view_of_gate
 from forge_tui.commands.review import Review, review
 from forge_tui.engine import flag_reports
 from forge_tui.errors import ConfigError
+from forge_tui.pipeline.comments import Comment, Followed, tally
 from forge_tui.pipeline.gate import Field, Gate, Topic
 from forge_tui.pipeline.race import PICK
+from forge_tui.text import one_line
 
 _ID = argument("id")
+_LINES = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
 def _closed(call: Invocation, gate: Gate) -> None:
     view = view_of_gate(call.workspace, gate)
     subject = f' for "{view.task}"' if view.task else ""
-    commit = f" at {gate.commit}" if gate.commit else ""
-    failed = gate.traits.escalates and gate.answers.get("decision") == "fail"
-    said = "Gave up at the" if failed else gate.state.capitalize()
+    commit = f" at commit {gate.commit}" if gate.commit else ""
+    decision = gate.answers.get("decision") if gate.traits.escalates else None
+    said = {"fail": "Gave up at the", "override": "Overrode the"}.get(decision or "", gate.state.capitalize())
     picked = gate.answers.get(PICK) if gate.topic is Topic.RACE else None
     what = f"Picked {picked}" if picked else f"{said} {gate.kind}"
     call.report(shapes.gate(view), f"{what}{subject}{commit}.")
@@ -46,6 +51,7 @@ def listing(call: Invocation) -> None:
 def show(call: Invocation) -> None:
     it = review(call.workspace, call.args.id)
     diff = "\n".join(file.patch.rstrip("\n") for file in it.diff) or comparison.diffs(it.candidates)
+    marks = it.marks.get(it.gate.commit or "", ())
     data = shapes.gate(view_of_gate(call.workspace, it.gate)) | {
         "documents": [{"path": document.path, "text": document.text} for document in it.documents],
         "checks": [shapes.result(result) for result in it.checks],
@@ -53,6 +59,8 @@ def show(call: Invocation) -> None:
         "diff": diff,
         "plan": list(map(asdict, it.plan)),
         "candidates": list(map(comparison.shape, it.candidates)),
+        "marks": list(map(asdict, marks)),
+        "earlier_comments": list(map(_shape, it.followed)),
     }
     if it.plan and it.task:
         rest = [f"`forge-tui goal edit {it.task.slug} TASK`, `goal drop` and `goal replan` change the plan."]
@@ -60,8 +68,22 @@ def show(call: Invocation) -> None:
         more = "each one's diff" if it.candidates else "the checks and the whole diff"
         rest = [f"`forge-tui gate show {it.gate.id} --diff` shows {more}."]
     else:
-        rest = [*_details(it), diff]
+        rest = [*_details(it), marked_diff(it.diff, marks) or diff]
     call.report(data, "\n\n".join(filter(None, (*_summary(it), *rest))))
+
+
+def _shape(it: Followed) -> dict[str, object]:
+    return asdict(it.comment) | {
+        "fate": it.fate,
+        "now": {"path": it.path, "first": it.first, "last": it.last},
+    }
+
+
+def _earlier(it: Review) -> str:
+    rows = (
+        f"  {each.comment.place}: {one_line(each.comment.text, 80)} ({each.outcome})" for each in it.followed
+    )
+    return "\n".join([tally(it.followed), *rows]) if it.followed else ""
 
 
 def _field(field: Field, value: str) -> str:
@@ -75,7 +97,9 @@ def _field(field: Field, value: str) -> str:
 
 def _summary(it: Review) -> list[str]:
     gate = it.gate
-    subject = (f' for "{it.task.name}"' if it.task else "") + (f" at {gate.commit}" if gate.commit else "")
+    subject = (f' for "{it.task.name}"' if it.task else "") + (
+        f" at commit {gate.commit}" if gate.commit else ""
+    )
     fields = [_field(field, gate.answers.get(field.name, field.default)) for field in gate.fields]
     if gate.holds_secret:
         fields = ["--set decision=fail\n    End the task as failed"]
@@ -86,6 +110,7 @@ def _summary(it: Review) -> list[str]:
         f"Spent: {it.cost_label}" if it.cost.tokens else "",
         "\n".join(f"FLAG: {flag}" for flag in gate.other_flags),
         flag_reports.describe(gate.findings, reasons=True),
+        _earlier(it),
         "\n".join(fields),
     ]
 
@@ -118,10 +143,29 @@ def approve(call: Invocation) -> None:
     "gate reject",
     "Request changes. The comment reaches the role.",
     _ID,
-    argument("--message", "-m", required=True, help="what should change; - reads standard input"),
+    argument("--message", "-m", default="", help="what should change; - reads standard input"),
+    argument(
+        "--comment",
+        action="append",
+        default=[],
+        nargs=2,
+        metavar=("PLACE", "TEXT"),
+        help="comment on FILE:LINE, FILE:FIRST-LAST or FILE; may be repeated",
+    ),
 )
 def reject(call: Invocation) -> None:
-    _closed(call, gates.reject(call.workspace, call.args.id, text_or_stdin(call.args.message)))
+    comments = [_comment(place, text_or_stdin(text)) for place, text in call.args.comment]
+    _closed(call, gates.reject(call.workspace, call.args.id, text_or_stdin(call.args.message), comments))
+
+
+def _comment(place: str, text: str) -> Comment:
+    path, colon, numbers = place.removeprefix("./").rpartition(":")
+    if not colon:
+        return Comment(numbers, text)
+    found = _LINES.fullmatch(numbers)
+    if not (path and found and 0 < int(found[1]) <= int(found[2] or found[1])):
+        raise ConfigError(f'"{place}" is not a place. Write one like shop.py:12, shop.py:12-14 or shop.py.')
+    return Comment(path, text, int(found[1]), int(found[2] or found[1]))
 
 
 @command("gate answer", "Answer a role's question.", _ID, argument("text", help="- reads standard input"))

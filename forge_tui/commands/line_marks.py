@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from forge_tui.engine import races
 from forge_tui.engine.landed import what_landed
 from forge_tui.engine.workspace import Workspace
+from forge_tui.masking import mask
 from forge_tui.pipeline.line_mark import LineMark, MarkKind
 from forge_tui.pipeline.result import Result
 from forge_tui.pipeline.task import Task
@@ -21,7 +23,7 @@ def marks_at(workspace: Workspace, task: Task, commits: Collection[str | None]) 
     latest = {it.result.name: it.result for it in measured}
     kind_of = store.pack(task).kind_of
     found = (mark for it in latest.values() for mark in it.marks or _of_findings(it, kind_of(it.name)))
-    return tuple(dict.fromkeys(found))
+    return tuple(replace(mark, patch=mask(mark.patch)) for mark in _without_repeats(list(found)))
 
 
 def task_marks(workspace: Workspace, task: Task) -> tuple[LineMark, ...]:
@@ -33,6 +35,13 @@ def task_marks(workspace: Workspace, task: Task) -> tuple[LineMark, ...]:
     measured = {it.commit for it in workspace.store.measurements.of_task(task.id)}
     tree = [workspace.git.tree(landed.after)]
     return marks_at(workspace, task, [it for it in measured if lineage.trees_of(workspace.git, [it]) == tree])
+
+
+def _without_repeats(marks: list[LineMark]) -> list[LineMark]:
+    """Drop the mark of one uncovered line that lies in a run of them, as two checks may both report it."""
+    runs = (it for it in marks if it.kind is MarkKind.UNCOVERED and it.first < it.last)
+    inside = {replace(run, first=n, last=n) for run in runs for n in range(run.first, run.last + 1)}
+    return [mark for mark in dict.fromkeys(marks) if mark not in inside]
 
 
 def _of_findings(result: Result, kind: str) -> Iterator[LineMark]:

@@ -29,12 +29,20 @@ def concerns(workspace: Workspace, task: Task, commit: str | None, base: str | N
     flags = [*raised(latest), *_untested_before_batch(store, task), *_weakened_on_the_way(pack, measured)]
     flags += _unverified(store, task, latest) if task.stage >= pack.last_change else ()
     asked = _explained(store, task, _unanswered(workspace, task, flags))
-    return landing.concerns(task, pack, results, asked, risks(workspace, pack.review, commit, base))
+    return landing.concerns(task, pack, results, asked, _review_rules(workspace, pack.review, commit, base))
 
 
 def risks(workspace: Workspace, when: When | None, commit: str | None, base: str | None) -> list[str]:
     """Say why a change meets these conditions, if it does."""
     return when.reasons(changed_lines(workspace.git, base, commit)) if when and base and commit else []
+
+
+def _review_rules(workspace: Workspace, when: When | None, commit: str | None, base: str | None) -> list[str]:
+    """Say why forge.toml's `[review]` holds for a change, if it does, and name the rules."""
+    changed = changed_lines(workspace.git, base, commit) if when and base and commit else {}
+    if not (when and (met := when.rules_met(changed))):
+        return []
+    return [*when.reasons(changed), f"You are asked because [review] in forge.toml has {' and '.join(met)}."]
 
 
 def open_flags(workspace: Workspace, task: Task, results: Iterable[Result]) -> list[Flag]:

@@ -10,6 +10,10 @@ class MarkKind(StrEnum):
     MUTANT = "mutant"
     """No test noticed a fault that was planted in the line."""
 
+    @property
+    def glyph(self) -> str:
+        return "▲" if self is MarkKind.MUTANT else "○"
+
 
 @dataclass(frozen=True)
 class LineMark:
@@ -19,3 +23,13 @@ class LineMark:
     last: int
     patch: str = ""
     """A mutant's `-` and `+` lines."""
+
+    @property
+    def words(self) -> str:
+        if self.kind is MarkKind.MUTANT:
+            return f"A mutant survived: no test fails with this change.\n{self.patch}"
+        return (
+            f"No test runs line {self.first}."
+            if self.first == self.last
+            else f"No test runs lines {self.first}-{self.last}."
+        )

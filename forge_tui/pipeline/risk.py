@@ -36,6 +36,12 @@ class When:
                 found.append(f"It changes binary files, whose lines cannot be counted: {_some(binary)}.")
         return found
 
+    def rules_met(self, changed: Mapping[str, int | None]) -> list[str]:
+        """Name the conditions that a change meets, as the config writes them."""
+        patterns = [f'"{it}"' for it in self.paths if any(globs.matches(path, [it]) for path in changed)]
+        found = [f"paths = [{', '.join(patterns)}]"] if patterns else []
+        return found + ([f"lines = {self.lines}"] if When(lines=self.lines).reasons(changed) else [])
+
 
 def _some(paths: list[str]) -> str:
     more = f" and {len(paths) - _MOST_PATHS} more" if paths[_MOST_PATHS:] else ""

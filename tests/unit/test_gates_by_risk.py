@@ -107,3 +107,9 @@ def test_review_always_holds_even_a_change_of_no_line(swarm):
     assert gate.text.startswith("You approve every task") and swarm.git("rev-parse", "main") == before
     gates.approve(swarm.workspace, gate.id)
     assert run(swarm) == [] and "empty.txt" in swarm.git("ls-tree", "main")
+
+
+def test_a_gate_names_the_rules_of_review_that_opened_it(swarm):
+    swarm.configure(CODER + MERGE, REVIEW.replace('["auth', '["db/**", "auth'), files=OLD)
+    (gate,) = work(swarm, {"auth/new.txt": "line\n" * 5})
+    assert 'because [review] in forge.toml has paths = ["auth/**"] and lines = 4.' in gate.text

@@ -22,7 +22,6 @@ from forge_tui.store.audit import DAEMON
 from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.text import count
 
-
 _ONLY_ON_LINES = "See the comments on the lines."
 """The body of a review that has no other, since a host wants one."""
 

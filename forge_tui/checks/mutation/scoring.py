@@ -72,7 +72,9 @@ def score(
         )
     summary = "; ".join([", ".join([head, *details]), *remarks, *([] if passed else [advice])])
     status, marks = Status.PASSED if passed else Status.FAILED, _marks(missed[:_MOST_MARKS], verdicts)
-    return Result(name, status, summary, findings, figure, least, marks=marks, mutants=judged, mutants_detected=detected)
+    return Result(
+        name, status, summary, findings, figure, least, marks=marks, mutants=judged, mutants_detected=detected
+    )
 
 
 def _marks(missed: Sequence[Mutant], verdicts: Mapping[Mutant, Verdict]) -> tuple[LineMark, ...]:

@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from forge_tui.cockpit.viewers.sheet import SheetLine, Tone, lines_of
-from forge_tui.masking import mask
 from forge_tui.pipeline.line_mark import LineMark, MarkKind
 
-GLYPHS = {Tone.COMMENT: "✎", Tone.MUTANT: "▲", Tone.UNCOVERED: "○", Tone.EARLIER: "↻"}
+GLYPHS = {
+    Tone.COMMENT: "✎",
+    Tone.MUTANT: MarkKind.MUTANT.glyph,
+    Tone.UNCOVERED: MarkKind.UNCOVERED.glyph,
+    Tone.EARLIER: "↻",
+}
 """The glyph of each kind of note. Of several notes on a line, the first kind gets the margin."""
 _RANK = {tone: rank for rank, tone in enumerate((*GLYPHS, None))}
 
@@ -35,14 +39,7 @@ class Note:
 
 
 def of_marks(marks: Iterable[LineMark]) -> list[Note]:
-    return [Note(it.file, *_described(it), it.first, it.last) for it in marks]
-
-
-def _described(mark: LineMark) -> tuple[Tone, str]:
-    if mark.kind is MarkKind.MUTANT:
-        return Tone.MUTANT, f"A mutant survived: no test fails with this change.\n{mask(mark.patch)}"
-    which = f"line {mark.first}" if mark.first == mark.last else f"lines {mark.first}-{mark.last}"
-    return Tone.UNCOVERED, f"No test runs {which}."
+    return [Note(it.file, Tone(it.kind), it.words, it.first, it.last) for it in marks]
 
 
 def by_path(notes: Iterable[Note]) -> defaultdict[str, list[Note]]:

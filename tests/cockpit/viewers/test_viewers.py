@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from rich.cells import cell_len
+from rich.style import Style
 from textual.screen import Screen
 
-from forge_tui.cockpit.viewers import sheet
+from forge_tui.cockpit.viewers import markdown_rows, sheet
 from forge_tui.cockpit.viewers.diff import diff, patch_lines
 from forge_tui.cockpit.viewers.picture import picture
 from forge_tui.cockpit.viewers.prose import Prose, document
@@ -145,3 +146,24 @@ async def test_the_terminal_gets_no_link_and_a_table_loses_no_text():
         strips = pilot.app.screen._compositor.render_strips()
         assert "Z" in text_of(pilot.app)
     assert not any(segment.style and segment.style.link for strip in strips for segment in strip)
+
+
+def test_each_row_of_rendered_markdown_knows_its_source_lines():
+    text = (
+        "# Title\n\none **two\nthree** four five six seven\neight\n\n- a\n  - `b`\n\n> quote\n\n"
+        "```py\nx = 1\n\n\ty = 2\n```\n\n| h |\n|---|\n| cell |\n\n    indented\n"
+    )
+    shown = markdown_rows.rows(text, 20, dict.fromkeys(markdown_rows.LOOKS, Style()), dark=True)
+    assert {row.text.strip("•▌ "): list(row.numbers) for row in shown if row.numbers} == {
+        "Title": [1],
+        "one two three four": [3, 4],
+        "five six seven eight": [4, 5],
+        "a": [7],
+        "b": [8],
+        "quote": [10],
+        "x = 1": [13],
+        "y = 2": [15],
+        "h": [18],
+        "cell": [20],
+        "indented": [22],
+    }

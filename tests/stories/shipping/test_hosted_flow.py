@@ -167,7 +167,7 @@ def test_a_review_is_posted_once_exactly_as_approved_and_the_strangers_code_is_n
     role.hand_off()
 
     gate = swarm.gate("post")
-    assert defaults(gate) == {"text": "It prints."}
+    assert defaults(gate) == {"verdict": "comment", "text": "It prints."}
     assert "empty" in refusal(swarm, gate, text=" ")
     assert host.reviews(number) == []
     swarm.approve("post", *sets(text="It prints.\n\nPlease `log` it ✓"))

@@ -1,0 +1,52 @@
+"""`gate reject --comment`, and what `gate show` says of comments and marks, with no daemon."""
+
+from forge_tui.checks.mutation.mutant import Mutant, Verdict
+from forge_tui.checks.mutation.scoring import score
+from forge_tui.cli.marked_diff import marked_diff
+from forge_tui.commands import by_hand
+from forge_tui.repo.history import FileDiff
+from tests.support import repos
+from tests.support.swarm import CODER, MERGE, PLAN
+from tests.unit.test_gates_by_risk import run, work
+
+
+def test_comments_from_the_command_line_reach_the_role_and_are_followed(swarm):
+    swarm.configure(CODER + PLAN + MERGE)
+    (gate,) = work(swarm, {"a:b.txt": "one\ntwo\nthree\n"})
+    for place, words in (
+        ("a:b.txt:4", "ends at line 3"),
+        ("a:b.txt:3-1", "not a place"),
+        ("c:1", "no text file"),
+    ):
+        refused = swarm.attempt("gate", "reject", gate.id, "--comment", place, "No.")
+        assert refused.code == 2 and words in refused.err
+    swarm.cli(
+        "gate", "reject", gate.id, "--comment", "a:b.txt:1-2", "Swap.", "--comment", "a:b.txt:3", "Drop."
+    )
+    assert "## a:b.txt:1-2\n> one\n> two\n\nSwap." in swarm.store.queue("coder")[0].body
+
+    repos.commit(by_hand.checkout(swarm.workspace, "tea"), {"a:b.txt": "one\ntwo\n"}, "Rework")
+    by_hand.hand_back(swarm.workspace, "tea")
+    (gate,) = run(swarm)
+    assert [it["fate"] for it in swarm.json("gate", "show", gate.id)["earlier_comments"]] == [
+        "unchanged",
+        "deleted",
+    ]
+    assert "a:b.txt:3: Drop. (the lines have been deleted)" in swarm.cli("gate", "show", gate.id)
+
+
+def test_every_mutant_that_a_passing_check_missed_is_marked_under_its_line():
+    source = b"a = 1\n" * 8
+    mutants = [Mutant("a.py", source, 6 * n + 4, 6 * n + 5, b"2", "constant") for n in range(8)]
+    verdicts = dict(zip(mutants, [Verdict.KILLED, Verdict.NO_COVERAGE, *[Verdict.SURVIVED] * 6], strict=True))
+    marks = score("mutation", verdicts, 0).marks
+    rows = marked_diff([FileDiff("a.py", "A", 3, 0, "@@ -0,0 +1,3 @@\n" + "+a = 1\n" * 3)], marks).split("\n")
+    assert rows[2:8] == [
+        "+a = 1",
+        "○ No test runs line 2.",
+        "+a = 1",
+        "▲ A mutant survived: no test fails with this change.",
+        "▲ -a = 1",
+        "▲ +a = 2",
+    ]
+    assert sum("not shown here" in row for row in rows) == 5
