@@ -79,7 +79,7 @@ class FarWorkspace(Workspace):
         **kwargs: Arguments.kwargs,
     ) -> Value:
         value = self.ask(command, *args, **kwargs)
-        if isinstance(gate := getattr(value, "gate", None), Gate):
+        if self._shown is None and isinstance(gate := getattr(value, "gate", None), Gate):
             self._shown = Shown.of(gate)
         return value
 

@@ -1,7 +1,10 @@
 import json
+import re
 import subprocess
+import types
 import typing
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -90,10 +93,42 @@ def test_a_value_of_the_wrong_form_is_refused(text):
         wire.load(ProjectBoard, text)
 
 
+def example(hint):
+    """A value of this type, with something in every field and collection."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (types.UnionType, typing.Union):
+        return example(arguments[0])
+    if origin in (dict, Mapping):
+        return {example(arguments[0]): example(arguments[1])}
+    if origin:
+        return (tuple if origin is Sequence else origin)(example(it) for it in arguments if it is not ...)
+    if is_dataclass(hint):
+        return hint(**{name: example(it) for name, it in typing.get_type_hints(hint).items()})
+    plain = {
+        str: "a",
+        int: 2,
+        float: 0.5,
+        bool: True,
+        Path: Path("/a"),
+        types.NoneType: None,
+        typing.Any: (1,),
+    }
+    return plain[hint] if hint in plain else next(iter(hint))
+
+
 @pytest.mark.parametrize("verb", VERBS, ids=lambda verb: verb.name)
-def test_every_verb_names_its_function_where_that_is_defined(verb):
+def test_every_argument_and_result_of_a_verb_crosses_unchanged(verb):
     function = far_side.function_of(verb)
-    assert function.__module__ == f"forge_tui.{verb.module}" and "return" in typing.get_type_hints(function)
+    assert function.__module__ == f"forge_tui.{verb.module}"
+    for hint in list(typing.get_type_hints(function).values())[1:]:
+        assert wire.load(hint, wire.dump(example(hint))) == example(hint)
+
+
+def test_every_command_that_a_gate_runs_is_a_verb():
+    folder = Path(far_side.__file__).parents[1] / "cockpit"
+    sources = (it.read_text() for name in ("review", "viewers") for it in (folder / name).glob("*.py"))
+    run = set(re.findall(r"workspace\.run[(,]\s*(?:\w+\.)?(\w+)", "".join(sources)))
+    assert "approve" in run and run <= {verb.function for verb in VERBS}
 
 
 def test_a_far_workspace_never_touches_the_same_path_here(swarm):
