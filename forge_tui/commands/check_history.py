@@ -14,10 +14,15 @@ _SKIPPED = "skipped"
 
 
 def last_failure(workspace: Workspace, task_id: int) -> Measurement | None:
-    """Returns the newest result that stopped the task, even if it has been mended since."""
-    store = workspace.store
-    measured = store.measurements.of_task(store.carrier(store.tasks.get(task_id)).id)
-    return next((each for each in reversed(measured) if each.result.blocks), None)
+    """Returns the newest result that stopped or flagged the task, even if it has been mended since."""
+    newest_first = reversed(_of_task(workspace, task_id))
+    return next((each for each in newest_first if each.result.blocks or each.result.questions), None)
+
+
+def holds_secret(workspace: Workspace, task_id: int) -> bool:
+    """Says whether the last result of any check found a secret, which the task's diff would show."""
+    latest = {each.result.name: each.result for each in _of_task(workspace, task_id)}
+    return any(result.holds_secret for result in latest.values())
 
 
 def result_of(workspace: Workspace, event: Event) -> Result:
@@ -49,6 +54,11 @@ def fold_skipped(events: Iterable[Event]) -> list[Event]:
             places[event.task_id] = len(folded)
             folded.append(event)
     return folded
+
+
+def _of_task(workspace: Workspace, task_id: int) -> list[Measurement]:
+    store = workspace.store
+    return store.measurements.of_task(store.carrier(store.tasks.get(task_id)).id)
 
 
 def _reasons(event: Event) -> dict[str, str]:

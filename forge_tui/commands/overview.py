@@ -48,14 +48,14 @@ class TaskView:
     parent: str | None = None
     children: tuple[Task, ...] = ()
     failure: Result | None = None
-    """The newest result that stops a live task. It goes once it is overridden, or new work is checked."""
+    """The newest result that stops a live task, or that sent it back with flags.
+
+    It goes once it is overridden, or new work is checked.
+    """
 
     @property
     def failure_words(self) -> str:
-        if (result := self.failure) is None:
-            return ""
-        verdict = "could not run" if result.status is Status.ERROR else "failed"
-        return f"{result.name} {verdict}: {result.summary}"
+        return objection(self.failure) if self.failure else ""
 
     @property
     def label(self) -> str:
@@ -168,14 +168,23 @@ def task_view(store: Store, task: Task, watched: bool = True) -> TaskView:
 
 
 def _failure(task: Task, latest: Iterable[Measurement]) -> Result | None:
-    """Returns the newest result that blocks, among those for the last commit that was measured."""
+    """Returns the newest result that objects, among those for the last commit that was measured."""
     newest = sorted(latest, key=lambda each: -each.id)
     if not newest or (task.phase is Phase.CHECKING and newest[0].commit != task.commit):
         return None
     results = [each.result for each in newest if each.commit == newest[0].commit]
     # An override names the task's commit: the measured one, or the present one if a merge was measured.
     then = replace(task, commit=newest[0].commit)
-    return next(iter(rules.blocking(task, rules.blocking(then, results))), None)
+    blocking = rules.blocking(task, rules.blocking(then, results))
+    told = task.stage in task.told and task.phase in (Phase.QUEUED, Phase.WORKING)
+    return next(iter(blocking or [result for result in results if told and result.questions]), None)
+
+
+def objection(result: Result) -> str:
+    """Says in one line what a check has against a commit."""
+    if result.questions and not result.blocks:
+        return f"{result.name} flagged: {result.questions[0].text}"
+    return f"{result.name} {'could not run' if result.status is Status.ERROR else 'failed'}: {result.summary}"
 
 
 def _why_held(store: Store, task: Task) -> str:

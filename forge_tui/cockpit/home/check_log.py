@@ -1,5 +1,6 @@
 """A dialog that shows one check's findings in colour, and then its log."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,22 +65,31 @@ class CheckLog(Dialog[None]):
             self.dismiss()
 
 
-def evidence(result: Result, log_lines: int | None = None) -> Sheet:
-    """Returns the findings, and under them the log, or only its last `log_lines`.
+def evidence(result: Result, log_lines: int | None = None, *, summary: bool = True) -> Sheet:
+    """Returns the flags and findings, and under them the log, or only its last `log_lines`.
 
     With nothing but a log to read, the view opens at its end.
     """
-    found = check_entry("", result, "").load()
-    lines = (
-        [it for it in found.lines if it.text or it.tone is not Tone.QUIET] if isinstance(found, Sheet) else []
+    from forge_tui.cockpit.review.findings import findings_sheet
+
+    secrets = tuple(flag for flag in result.flags if flag not in result.questions)
+    found = check_entry("", replace(result, flags=secrets), "").load()
+    lines = list(found.lines) if isinstance(found, Sheet) else []
+    gap = next((n for n, it in enumerate(lines) if not it.text), len(lines))
+    log = _log(result)[-(log_lines or 0) :]
+    parts = (
+        lines[:gap] if summary else (),
+        findings_sheet(result.questions).lines,
+        lines[gap:],
+        [SheetLine("The end of its log" if log_lines else "Its log", Tone.TITLE), *log] if log else (),
     )
-    if log := _log(result)[-(log_lines or 0) :]:
-        lines += [
-            SheetLine(""),
-            SheetLine("The end of its log" if log_lines else "Its log", Tone.TITLE),
-            *log,
-        ]
-    return Sheet(tuple(lines), follow=not (result.findings or result.flags))
+    spaced = [it for part in map(_trimmed, parts) if part for it in (SheetLine(""), *part)]
+    return Sheet(tuple(spaced[1:]), follow=not (result.findings or result.flags))
+
+
+def _trimmed(lines: Sequence[SheetLine]) -> Sequence[SheetLine]:
+    filled = [n for n, it in enumerate(lines) if it.text]
+    return lines[filled[0] : filled[-1] + 1] if filled else ()
 
 
 def _log(result: Result) -> list[SheetLine]:

@@ -46,8 +46,9 @@ class CheckRow:
     @property
     def stops_task(self) -> bool:
         """Whether it is one of the failures that a live task has yet to mend."""
-        blocks = bool(self.found and self.found.result.blocks and not (self.past or self.overridden))
-        return blocks and self.view.failure is not None
+        if self.found is None or self.past or self.view.failure is None:
+            return False
+        return self.found.result == self.view.failure or (self.found.result.blocks and not self.overridden)
 
 
 class CheckList(Panel[CheckRow]):
@@ -92,7 +93,8 @@ class CheckList(Panel[CheckRow]):
         if item.skipped:
             status = fit(glyphs.CHECK[result.status](result.status), 9)
             return [joined(status, task, line(", ".join(item.skipped), IDLE))]
-        mark = glyphs.CHECK[result.status](result.status)
+        flagged = result.flags and not result.fell_short
+        mark = line("⚑ flagged", NEEDS_YOU) if flagged else glyphs.CHECK[result.status](result.status)
         took, age = right(span(result.seconds), 5), right(span(picture.now - found.time), 4)
         return [
             joined(
@@ -169,14 +171,22 @@ def _rows_of(view: TaskView, newest_first: Sequence[Measurement]) -> list[CheckR
     """Returns a task's failures, past ones too, then its passes, and one row for all that were skipped."""
     latest = {each.result.name: each for each in reversed(newest_first)}
     # A check that could not run is tried again and again, and its last try stands for them all.
-    failures = {(it.commit, it.result.name): it for it in reversed(newest_first) if it.result.fell_short}
+    failures = {(it.commit, it.result.name): it for it in reversed(newest_first) if _objects(it.result)}
     rows = [CheckRow(view, it, past=latest[it.result.name] is not it) for it in reversed(failures.values())]
-    rows += [CheckRow(view, it) for it in latest.values() if it.result.status is Status.PASSED]
+    rows += [
+        CheckRow(view, it)
+        for it in latest.values()
+        if it.result.status is Status.PASSED and not _objects(it.result)
+    ]
     if skipped := [it for it in latest.values() if it.result.status is Status.SKIPPED]:
         reasons = "\n".join(f"{it.result.name}: {it.result.summary}" for it in skipped)
         together = replace(skipped[-1], result=Result("checks", Status.SKIPPED, reasons))
         rows.append(CheckRow(view, together, skipped=tuple(it.result.name for it in skipped)))
     return rows
+
+
+def _objects(result: Result) -> bool:
+    return result.fell_short or bool(result.flags)
 
 
 def _running(view: TaskView) -> bool:

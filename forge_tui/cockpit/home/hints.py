@@ -7,6 +7,7 @@ from textual.screen import Screen
 from forge_tui.cockpit.actions.action import Scope
 from forge_tui.cockpit.actions.home import CHECKS, HOME, NEEDS, TASK
 from forge_tui.cockpit.actions.offers import key_of
+from forge_tui.cockpit.home.needs import refused_host
 from forge_tui.cockpit.home.subject import Subject
 from forge_tui.cockpit.home.task_keys import has_landed
 from forge_tui.pipeline.task import Phase
@@ -21,6 +22,7 @@ def keys_for(screen: Screen[Any], subject: Subject, *, is_task_row: bool) -> str
         hints = [(True, CHECKS, "open", "all of it, with its log")]
     else:
         hints = [
+            (refused_host(subject.alert), NEEDS, "allow_host", "allow the host"),
             (subject.alert, NEEDS, "open", "go there"),
             (view and view.task.phase is Phase.GATED and not subject.alert, HOME, "approve", "its gate"),
             (view and view.failure, HOME, "failure", "evidence"),

@@ -14,6 +14,7 @@ from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.commands.overview import GateView
 from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.alert_kinds import NETWORK
 from forge_tui.pipeline.gate import Gate
 from forge_tui.text import count
 
@@ -54,8 +55,10 @@ class NeedsList(Panel[Need]):
             self.select(self.items.index(new[0]))
 
     def on_blur(self) -> None:
-        if self.items and isinstance(self.items[0], Alert):
-            self.scroll_to(y=0, animate=False, immediate=True)
+        """Goes back up to the alerts when the operator leaves the list for another part of the screen."""
+        has_left = self.screen.focused not in (self, None)
+        if has_left and isinstance(self.selected, GateView) and isinstance(self.items[0], Alert):
+            self.select(0)
 
     def task_of(self, item: Need) -> int | None:
         if isinstance(item, GateView):
@@ -90,13 +93,29 @@ class NeedsList(Panel[Need]):
         return next((each for each in (self.selected, *self.all_items) if isinstance(each, GateView)), None)
 
     def why_not(self, action: str) -> str | None:
+        if action == "allow_host" and not refused_host(self.selected):
+            return "Only a host that was refused is allowed."
         return "Nothing needs you." if action in ("open", "read") and not self.items else None
 
     def action_open(self) -> None:
         self.post_message(self.Opened(self.items[self.index]))
 
+    def action_allow_host(self) -> None:
+        def allow() -> str:
+            from forge_tui.commands import network
+
+            return f"Allowed {network.allow(self.workspace, host)}."
+
+        host = refused_host(self.selected)
+        self.command(allow)
+
     def action_read(self) -> None:
         self.app.push_screen(reader(self.items[self.index]))
+
+
+def refused_host(need: Need | None) -> str:
+    """Returns the host that an alert is about, or nothing for any other row."""
+    return need.subject if isinstance(need, Alert) and need.kind == NETWORK else ""
 
 
 def headline(need: Need) -> Content:

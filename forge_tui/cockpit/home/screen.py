@@ -39,7 +39,7 @@ class HomeScreen(RoleKeys, Endings):
         self._host = host
         self._loader = SnapshotLoader(workspace)
         self._resumed = False
-        self._reading = self._outdated = self._watching = False
+        self._reading = self._outdated = self._watching = self._awaits_first_alert = False
         self._typing_in: str | None = None
         self._missed: list[int] = []
         self._recording = threading.Lock()
@@ -157,7 +157,7 @@ class HomeScreen(RoleKeys, Endings):
             self.action_tab("Mail")
         elif need.kind == notify.ALERT:
             self.action_notices()
-        elif need.role:
+        elif need.role and not needs.refused_host(need):
             self.roles.select_named(need.role)
             self.go_to(self.roles)
         elif task := self.needs.task_of(need):
@@ -251,13 +251,22 @@ class HomeScreen(RoleKeys, Endings):
         mood = mood_of(snapshot.overview)
         self.app.title = f"{mood.face} {mood.words} · {snapshot.project} · forge-tui"
         if self.first_task:
-            self.first_task = False
+            self.first_task, self._awaits_first_alert = False, True
             self.app.call_later(self.action_new_task, True)
+        self._light_first_alert(snapshot)
         if ring:
             self.app.bell()
         self._watch_once_drawn()
         if self._outdated:
             self.look()
+
+    def _light_first_alert(self, snapshot: Snapshot) -> None:
+        """After the set-up, lights the first role that asks something, so that Enter goes to its pane."""
+        role = next((alert.role for alert in snapshot.overview.alerts if alert.role), None)
+        if role and self._awaits_first_alert:
+            self._awaits_first_alert = False
+            if self._typing_in is None:
+                self.roles.select_named(role)
 
     def _fail(self, problem: str) -> None:
         self._reading = False

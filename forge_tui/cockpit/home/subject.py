@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from forge_tui.cockpit.home.checks import CheckRow
+from forge_tui.cockpit.home.needs import refused_host
 from forge_tui.cockpit.home.panel import Panel
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.commands.checks import Measurement
@@ -29,5 +30,5 @@ def subject_of(panel: Panel[Any], snapshot: Snapshot) -> Subject | None:
     if isinstance(row, GateView):
         return Subject(view, gate=row)
     if isinstance(row, Alert):
-        return None if row.role and not view else Subject(view, alert=row)
+        return None if row.role and not (view or refused_host(row)) else Subject(view, alert=row)
     return Subject(view, check=row.found if isinstance(row, CheckRow) else None) if view else None

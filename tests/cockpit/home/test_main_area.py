@@ -11,8 +11,11 @@ from forge_tui.cockpit.viewers.sheet import Tone
 from forge_tui.commands import checks, log, since_you_left
 from forge_tui.commands.check_history import fold_skipped, result_of
 from forge_tui.commands.overview import view_of_task
-from forge_tui.pipeline import facts
+from forge_tui.engine import transitions
+from forge_tui.engine.fence import ledger_of
+from forge_tui.pipeline import facts, hearing
 from forge_tui.pipeline.alert import Alert
+from forge_tui.pipeline.alert_kinds import NETWORK
 from forge_tui.pipeline.flag import Flag, FlagKind
 from forge_tui.pipeline.result import Finding, Result, Status
 from forge_tui.pipeline.seat import RoleState
@@ -166,6 +169,28 @@ def test_a_failure_goes_once_it_is_overridden(scene):
     assert view_of_task(scene.workspace, task.id).failure_words == "tests failed: 2 of 41 failed"
     checks.override(scene.workspace, "tea", "tests", "known")
     assert view_of_task(scene.workspace, task.id).failure is None
+
+
+def test_flags_that_send_a_task_back_show_as_its_failure(scene):
+    flag = Flag(
+        FlagKind.TEST_WEAKENED, "test_tea checks less", "t.py", before=("assert hot",), after=("pass",)
+    )
+    task = scene.add("tea", at=2)
+    result = scene.measure(task, Status.PASSED, "1 flag", name="integrity", flags=(flag,))
+    assert view_of_task(scene.workspace, task.id).failure is None
+    transitions.apply(scene.workspace, hearing.tell(task, scene.store.pack(task), 2, [flag], "Explain."))
+    assert view_of_task(scene.workspace, task.id).failure_words == "integrity flagged: test_tea checks less"
+    assert [line.tone for line in evidence(result).lines if "assert hot" in line.text] == [Tone.REMOVED]
+
+
+async def test_a_refused_host_is_allowed_from_its_alert(scene):
+    scene.store.alert(Alert(NETWORK, "example.com:443", "example.com:443 was refused to coder", role="coder"))
+    async with scene.cockpit() as pilot:
+        await press(pilot, "tab")
+        assert "o allow the host" in text_of(pilot.app)
+        await press(pilot, "o")
+    assert list(map(str, ledger_of(scene.workspace).answers().allowed)) == ["example.com:443"]
+    assert not scene.store.open_alerts()
 
 
 @pytest.mark.parametrize("after", ["", "a line of the teardown\n"])

@@ -15,11 +15,11 @@ from forge_tui.cockpit.home.needs import headline
 from forge_tui.cockpit.home.preview.page import Body, Page, diff_section, section, shortened
 from forge_tui.cockpit.viewers.entries import verdicts
 from forge_tui.cockpit.viewers.sheet import Sheet, SheetLine, Tone, lines_of
-from forge_tui.commands.check_history import last_failure
+from forge_tui.commands.check_history import holds_secret, last_failure
 from forge_tui.commands.checks import Measurement
 from forge_tui.commands.closing_card import closing_card
 from forge_tui.commands.line_marks import task_marks
-from forge_tui.commands.overview import TaskView
+from forge_tui.commands.overview import TaskView, objection
 from forge_tui.commands.task_details import task_diff
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline.alert import Alert
@@ -55,11 +55,11 @@ def alert_page(alert: Alert) -> Page:
 
 def _standing(view: TaskView) -> tuple[Content, ...]:
     """Says what a live task waits for, and how its checks stand."""
-    ran = [result for result in view.checks if result.status is not Status.SKIPPED]
+    others = [it for it in view.checks if it.status is not Status.SKIPPED and it != view.failure]
     rows = (
         joined(line("Now", IDLE), _waits_for(view), by="  "),
         line(f"✗ {view.failure_words}", f"bold {FAILED}") if view.failure else None,
-        verdicts(ran),
+        verdicts(others),
     )
     return tuple(row for row in rows if row)
 
@@ -85,10 +85,11 @@ def _body(workspace: Workspace, view: TaskView, alert: Alert | None) -> Body:
         facts = table({"Outcome": card.outcome, **card.rows})
     standing = view.failure or (failure.result if failure and task.phase is Phase.FAILED else None)
     if standing:
-        lines += [*shortened(evidence(standing, _LOG).lines, _EVIDENCE), SheetLine("")]
+        shown = evidence(standing, _LOG, summary=not task.live).lines
+        lines += [*shortened(shown, _EVIDENCE), SheetLine("")] if shown else []
     elif failure:
-        facts.append(line(f"Earlier, {failure.result.name} stopped it: {failure.result.summary}", IDLE))
-    if _may_hold_secret(view, failure):
+        facts.append(line(f"Earlier, {objection(failure.result)}", IDLE))
+    if holds_secret(workspace, task.id):
         lines.append(SheetLine("The diff is not shown, because it holds a secret.", Tone.QUIET))
     elif files := task_diff(workspace, task):
         # A failure has shown its mutants already.
@@ -98,11 +99,6 @@ def _body(workspace: Workspace, view: TaskView, alert: Alert | None) -> Body:
         lines += section("The request", shortened(lines_of(task.text[:4000]), _REQUEST))
         lines.append(SheetLine("No diff yet: nothing has been handed over.", Tone.QUIET))
     return Body(Sheet(tuple(shortened(lines))), tuple(facts))
-
-
-def _may_hold_secret(view: TaskView, failure: Measurement | None) -> bool:
-    unfinished = failure and view.task.phase in (Phase.FAILED, Phase.CANCELLED)
-    return any(it.holds_secret for it in ([failure.result] if failure and unfinished else view.checks))
 
 
 def _only(lines: Sequence[SheetLine]) -> Body:
