@@ -5,31 +5,28 @@ from functools import partial
 
 from textual import events
 
-from forge_tui import notify
 from forge_tui.cockpit.actions.home import HOME, ROLE
 from forge_tui.cockpit.actions.offers import key_of
-from forge_tui.cockpit.home import navigation, needs
+from forge_tui.cockpit.home import navigation
 from forge_tui.cockpit.home.bell import rings
 from forge_tui.cockpit.home.endings import Endings
 from forge_tui.cockpit.home.header import halt_of
 from forge_tui.cockpit.home.mood import mood_of
-from forge_tui.cockpit.home.needs import NeedsList
+from forge_tui.cockpit.home.need_keys import NeedKeys
 from forge_tui.cockpit.home.role_keys import RoleKeys
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.cockpit.home.snapshot_loader import SnapshotLoader
 from forge_tui.cockpit.terminal import PaneView
-from forge_tui.commands import alerts, log, notices, roles, swarm
-from forge_tui.commands.overview import GateView, bell
+from forge_tui.commands import log, notices, roles, swarm
+from forge_tui.commands.overview import bell
 from forge_tui.commands.since_you_left import ended_tasks
 from forge_tui.daemon.embedded import EmbeddedDaemon
 from forge_tui.engine.workspace import Workspace
-from forge_tui.pipeline.alert import Alert
-from forge_tui.pipeline.alert_kinds import FAILED_MAIL
 
 _TICK, _MARK_SEEN = 5.0, 30.0
 
 
-class HomeScreen(RoleKeys, Endings):
+class HomeScreen(RoleKeys, Endings, NeedKeys):
     SCOPE = HOME
     first_task = False
     """Set-up has just ended, so the new-task dialog opens by itself."""
@@ -98,13 +95,6 @@ class HomeScreen(RoleKeys, Endings):
 
         await self.app.push_screen(new_goal(self.workspace))
 
-    def action_approve(self, *, rejecting: bool = False) -> None:
-        if view := self._gate:
-            navigation.gate(self.app, self.workspace, view.gate.id, rejecting=rejecting)
-
-    def action_reject(self) -> None:
-        self.action_approve(rejecting=True)
-
     def action_pause(self) -> None:
         pausing = not (self.snapshot and self.snapshot.overview.paused)
         self.command(partial(swarm.pause, self.workspace, pausing))
@@ -140,31 +130,6 @@ class HomeScreen(RoleKeys, Endings):
         else:
             navigation.task(self.app, self.workspace, task_id)
 
-    def show_gate(self, gate_id: int) -> None:
-        navigation.gate(self.app, self.workspace, gate_id)
-
-    def on_needs_list_opened(self, event: NeedsList.Opened) -> None:
-        if isinstance(need := event.need, GateView):
-            navigation.gate(self.app, self.workspace, need.gate.id)
-        else:
-            self.work(partial(alerts.waits_for_trust, self.workspace, need), partial(self._open_alert, need))
-
-    def _open_alert(self, need: Alert, waits_for_trust: bool) -> None:
-        if waits_for_trust:
-            self.action_trust()
-        elif need.kind == FAILED_MAIL:
-            self.dock.mail.wanted = int(need.subject)
-            self.action_tab("Mail")
-        elif need.kind == notify.ALERT:
-            self.action_notices()
-        elif need.role and not needs.refused_host(need):
-            self.roles.select_named(need.role)
-            self.go_to(self.roles)
-        elif task := self.needs.task_of(need):
-            navigation.task(self.app, self.workspace, task)
-        else:
-            self.app.push_screen(needs.reader(need))
-
     def action_type_in_pane(self) -> None:
         super().action_type_in_pane()
         self.follow_selection()
@@ -177,21 +142,6 @@ class HomeScreen(RoleKeys, Endings):
 
     def on_pane_view_undelivered(self, event: PaneView.Undelivered) -> None:
         self.app.notify(f"Not typed: {event.reason}", severity="error")
-
-    @property
-    def _gate(self) -> GateView | None:
-        """The gate of the lit row. Where rows are not about tasks, the selected gate or the oldest."""
-        panel = self._focused_panel
-        row = panel.selected
-        if panel is self.needs:
-            return row if isinstance(row, GateView) else None
-        task = None if row is None else panel.task_of(row)
-        if task is None or self.snapshot is None:
-            return self.needs.gate
-        overview = self.snapshot.overview
-        # A task in a batch waits at its leader's gate.
-        leader = next((view.task.leader for view in overview.tasks if view.task.id == task), None)
-        return next((view for view in overview.gates if view.gate.task in (task, leader or task)), None)
 
     def _load(self) -> tuple[Snapshot, bool]:
         return self._loader.take(), notices.take_bells(self.workspace)

@@ -78,7 +78,7 @@ class Preview(Keyed, Vertical):
 
     def show(self, subject: Subject | None, now: float = 0) -> None:
         """With no subject it is out of sight, and loads nothing."""
-        self._page = subject and _page_of(self._workspace, subject, now)
+        self._page = _page_of(self._workspace, subject, now) if subject else None
         self._update()
 
     def _update(self) -> None:
@@ -111,7 +111,7 @@ def _page_of(workspace: Workspace, subject: Subject, now: float) -> Page | None:
     if subject.gate:
         return gate_page(workspace, subject.gate, view)
     if view is None:
-        return subject.alert and alert_page(subject.alert)
+        return alert_page(subject.alert) if subject.alert else None
     return (
         check_page(view, subject.check) if subject.check else task_page(workspace, view, now, subject.alert)
     )
