@@ -105,7 +105,7 @@ def test_the_headless_demo_lands_after_one_real_failure():
     assert done.code == 0, done.err
     assert "scripted" in done.err
     assert [event["text"] for event in events if event["kind"] == "check_failed"] == [
-        "tests: tests 3/4; make the failing tests pass"
+        "tests: 3 of 4 tests passed; make the failing tests pass"
     ]
     roles = [event["actor"] for event in events if event["kind"] == "handoff"]
     assert roles == ["specifier", "coder", "coder", "refactorer", "architect"]

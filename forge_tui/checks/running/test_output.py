@@ -83,7 +83,7 @@ class Tally:
     def __str__(self) -> str:
         # A package that does not build is a failure, and no test.
         if self.failed or (self.passed and not self.failures):
-            counts = f"tests {self.passed}/{self.passed + self.failed}"
+            counts = f"{self.passed} of {self.passed + self.failed} tests passed"
             return counts + (f", {self.skipped} skipped" if self.skipped else "")
         failed = len(self.failures)
         return f"{count(failed, 'test')} failed" if failed else f"{count(self.packages, 'package')} passed"

@@ -34,7 +34,7 @@ def test_a_test_that_passes_the_second_time_is_flaky_and_blames_nobody(tmp_path)
     rig = Rig(tmp_path, runner(a="true", b=second_time())).change({"notes.md": "x"})
     result = check(rig)
     assert (result.status, result.flaky, result.tests_ran) == ("passed", ("t.py::b",), 2)
-    assert result.summary == "tests 2/2; flaky (failed, then passed): t.py::b"
+    assert result.summary == "2 of 2 tests passed; flaky (failed, then passed): t.py::b"
     assert rig.base not in rig.checkouts
 
 

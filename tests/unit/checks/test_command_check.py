@@ -11,7 +11,7 @@ def suite(**verdicts):
 @pytest.mark.parametrize("run", [UNITTEST, PYTEST])
 def test_passing_tests_are_counted(tmp_path, run):
     result = Rig(tmp_path, suite(a=True, b=True)).check("tests", run=run)
-    assert (result.status, result.summary) == ("passed", "tests 2/2")
+    assert (result.status, result.summary) == ("passed", "2 of 2 tests passed")
 
 
 @pytest.mark.parametrize("run", [UNITTEST, PYTEST, f"{PYTEST} || true"])
@@ -22,7 +22,7 @@ def test_a_run_without_tests_is_an_error(tmp_path, run):
 
 def test_a_pipe_cannot_hide_failing_tests(tmp_path):
     result = Rig(tmp_path, suite(a=False)).check("tests", run=f"{UNITTEST} 2>&1 | cat")
-    assert (result.status, result.summary) == ("failed", "tests 0/1; make the failing tests pass")
+    assert (result.status, result.summary) == ("failed", "0 of 1 tests passed; make the failing tests pass")
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def test_the_commit_is_tested_and_not_an_editable_install_of_the_checkout(tmp_pa
     rig = DetectedRepo(tmp_path, files | {PYTEST.source: PYTEST.code})
     (bare_venv(rig.root) / "shop.pth").write_text(f"{rig.root}/src\n")
     (rig.root / PYTEST.source).write_text(PYTEST.code.replace("4", "5"))
-    assert run_detected(rig, "tests")["tests"].summary.startswith("tests 0/1")
+    assert run_detected(rig, "tests")["tests"].summary.startswith("0 of 1 tests passed")
 
 
 def test_an_absent_toolchain_is_a_note_and_an_absent_python_tool_is_installed(tmp_path, monkeypatch):

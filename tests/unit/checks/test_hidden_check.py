@@ -32,7 +32,11 @@ def run(tmp_path, source, line=RUN):
 
 def test_right_work_passes_and_no_other_check_finds_the_tests(tmp_path):
     hidden, after = run(tmp_path, "def shipping(kg): return min(5 * kg, 40)\n")
-    assert (hidden.status, hidden.summary, after.status) == (Status.PASSED, "hidden tests 2/2", Status.PASSED)
+    assert (hidden.status, hidden.summary, after.status) == (
+        Status.PASSED,
+        "hidden 2 of 2 tests passed",
+        Status.PASSED,
+    )
     assert not os.path.lexists(tmp_path / "elsewhere")
 
 

@@ -46,7 +46,7 @@ def test_a_second_pytest_does_not_hide_what_the_first_one_failed(tmp_path):
 def test_a_pytest_that_cannot_write_a_report_is_run_without_one(tmp_path):
     rig = Rig(tmp_path, {"test_a.py": "def test_a(): pass\n"})
     result = rig.check("tests", run=f"{PYTEST} -p no:junitxml")
-    assert (result.status, result.summary, result.flaky) == ("passed", "tests 1/1", ())
+    assert (result.status, result.summary, result.flaky) == ("passed", "1 of 1 tests passed", ())
 
 
 def test_a_runner_that_a_test_starts_is_not_counted(tmp_path):
@@ -56,14 +56,14 @@ class Tool(unittest.TestCase):
         assert subprocess.run("{PYTEST} sample.py", shell=True, capture_output=True).returncode == 1
 """
     rig = Rig(tmp_path, {"test_tool.py": test, "sample.py": "def test_a(): assert 0\n"})
-    assert rig.check("tests", run=UNITTEST).summary == "tests 1/1"
+    assert rig.check("tests", run=UNITTEST).summary == "1 of 1 tests passed"
 
 
 @pytest.mark.parametrize(
     ("report", "status", "summary"),
     [
-        (PASSES, "passed", "tests 1/1"),
-        (FAILS, "failed", "tests 0/1"),
+        (PASSES, "passed", "1 of 1 tests passed"),
+        (FAILS, "failed", "0 of 1 tests passed"),
         (SKIPS, "error", "no tests ran: 1 skipped"),
         ("<testsuites/>", "error", "no tests ran"),
         ("<testsuite><testcase", "error", "the report out/a.xml is not valid XML"),
