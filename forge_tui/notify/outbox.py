@@ -131,7 +131,7 @@ def record_arrival(store: Store, row: Delivery, answer: str, now: float) -> None
 
 def set_aside(store: Store, row: Delivery, reason: str) -> None:
     """Give up on a delivery, and raise an alert that says how to send it again."""
-    text = f"Notice #{row.notice} did not reach {row.label}: {reason}"
+    text = f'The notice "{notices(store).get(row.notice).title}" did not reach {row.label}: {reason}'
     advice = f"Correct [notify] in your config, then run `forge-tui notify resend {row.id}`."
     with store.transaction():
         deliveries(store).change(row.id, state=State.FAILED, answer=reason)
@@ -140,8 +140,8 @@ def set_aside(store: Store, row: Delivery, reason: str) -> None:
 
 
 def _audit(store: Store, kind: AuditKind, actor: str, row: Delivery, outcome: str) -> None:
-    task = store.tasks.lookup(notices(store).get(row.notice).task_id)
-    text = f"#{row.notice} to {row.label}: {outcome}"
+    notice = notices(store).get(row.notice)
+    task, text = store.tasks.lookup(notice.task_id), f'"{notice.title}" to {row.label}: {outcome}'
     store.audit.record(kind, actor, text, task, notice=str(row.notice), delivery=str(row.id))
 
 
