@@ -58,7 +58,8 @@ class Commenting(GateBase):
         if len(chosen) == 1 and isinstance(chosen[0].subject, Comment):
             return chosen[0].subject
         before, after = tabs.commits_of(self.model, self._tab)
-        if new := [number for line in chosen for number in line.numbers]:
+        on_note = chosen[0].about if len(chosen) == 1 else ()
+        if new := [number for line in chosen for number in line.numbers] or on_note:
             return self._written(Comment(path, "", min(new), max(new), after))
         if old := [line.old for line in chosen if line.old]:
             return self._written(Comment(path, "", min(old), max(old), before, removed=True))

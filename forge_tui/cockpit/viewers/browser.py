@@ -126,6 +126,8 @@ class Browser(Widget):
             lines.go_to_note(by, from_edge=True)
 
     def on_cursor_view_moved(self) -> None:
+        outside = self.viewer.lines and self.index.display and self.screen.focused is self.index
+        self.viewer.border_subtitle = "enter or a click goes to the lines" if outside else None
         if self._note_wanted and (lines := self.viewer.lines) and self._is_current():
             by, self._note_wanted = self._note_wanted, 0
             lines.go_to_note(by, from_edge=True)

@@ -82,7 +82,8 @@ def _placed(note: Note) -> Note:
 
 def _lines(note: Note, indent: int) -> list[SheetLine]:
     glyph = f"{GLYPHS[note.tone]} ".rjust(indent)
+    about = range(note.first, note.last + 1) if note.first and note.side is Side.NEW else range(0)
     return [
-        replace(line, gutter=" " * len(glyph) if number else glyph, subject=note.subject)
+        replace(line, gutter=" " * len(glyph) if number else glyph, subject=note.subject, about=about)
         for number, line in enumerate(lines_of(note.text, note.tone))
     ]

@@ -41,6 +41,8 @@ class SheetLine:
     """The kind of note that is about it."""
     subject: object = None
     """For a line of a note, what a key acts on while the cursor is on it."""
+    about: range = range(0)
+    """For a line of a note, the lines of the file that the note is about."""
     drawn: tuple[Segment, ...] | None = None
     """A row of Markdown as it was rendered, which is shown in place of `text`."""
 

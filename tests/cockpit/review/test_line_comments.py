@@ -117,7 +117,7 @@ async def test_a_draft_of_the_first_release_is_shown_and_sent(scene):
 
 
 def measure(scene, commit, result):
-    scene.store.measurements.put(Measurement(scene.task().id, "coder", commit, None, result, 0))
+    scene.store.measurements.add(Measurement(scene.task().id, "coder", commit, None, result, 0))
 
 
 def test_only_results_for_the_very_commit_are_marked(scene):
@@ -143,6 +143,8 @@ async def test_marks_have_a_glyph_and_their_words_and_one_key_walks_through_them
         assert "▌" in row_with(pilot.app, "A mutant survived")
         assert "▲" in row_with(pilot.app, "order.days > 30") and "order.days >= 30" in text_of(pilot.app)
         assert "○" in row_with(pilot.app, "too late") and "No test runs line 8." in text_of(pilot.app)
+        await press(pilot, "m")
+        assert "Comment on shop.py:7" in text_of(pilot.app)
 
 
 @pytest.mark.slow
