@@ -30,6 +30,13 @@ def test_with_a_base_old_gaps_do_not_count(tmp_path):
     assert result.summary == "100.0% of 2 changed lines, 75.0% of all lines (min 100%)"
 
 
+def test_a_changed_line_that_did_not_run_is_marked_although_the_check_passes(tmp_path):
+    rig = Rig(tmp_path, {"a.py": OLD}).change({"a.py": CODE})
+    result = measure(rig, lcov(l1=1, l2=0, l5=1, l6=0), min_changed=50)
+    assert (result.status, result.findings) == ("passed", ())
+    assert [(it.kind, it.file, it.first, it.last) for it in result.marks] == [("uncovered", "a.py", 6, 6)]
+
+
 def test_an_edited_continuation_line_is_judged_by_its_statement(tmp_path):
     rig = Rig(tmp_path, {"a.py": CODE}).change({"a.py": CODE.replace("1,", "2,")})
     result = measure(rig, lcov(l1=1, l2=1, l5=1, l6=0), min=0, min_changed=50)
