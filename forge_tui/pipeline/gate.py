@@ -28,7 +28,7 @@ _KINDS = {
     BRANCH: GateKind(form=True),
     PR: GateKind(form=True, carried_out_next=True),
     CLEANUP: GateKind(form=True, optional=True),
-    POST: GateKind(form=True),
+    POST: GateKind(title="Review", button="Post", form=True),
 }
 
 YES, NO = "yes", "no"

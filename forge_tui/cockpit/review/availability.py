@@ -46,8 +46,10 @@ def reworded(action: Action, model: GateModel) -> Action:
             )
         case "approve" if model.gate.overridable:
             return replace(action, label="override", help="Let the task through as it is, with a reason.")
-        case "approve" | "submit" if model.gate.kind == POST and model.fields:
+        case "approve" if model.gate.kind == POST and model.fields:
             return replace(action, label="post", help="Post the review, with the verdict that is chosen.")
+        case "reject" if model.gate.kind == POST and model.fields:
+            return replace(action, label="send back", help="Have the review rewritten. Nothing is posted.")
         case "submit":
             return replace(action, label=model.gate.traits.button.lower())
         case "reject" if model.review.plan:

@@ -95,7 +95,7 @@ def _contents(model: GateModel) -> dict[str, tuple[str, list[BrowserEntry]]]:
                 _since(model, found.rejected.comment),
             )
         tabs[CHECKS] = f"Checks {len(results)}", results
-        commits = entries_of_commits(found.commits, partial(model.workspace.run, commit_diff))
+        commits = entries_of_commits(found.commits, lambda sha: model.workspace.run(commit_diff, sha))
         tabs["commits"] = f"Commits {len(found.commits)}", commits
     if found.task:
         tabs["task"] = "Task", [_text(found.task.name, found.task.text)]

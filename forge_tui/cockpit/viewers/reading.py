@@ -216,9 +216,11 @@ class LogScreen(Reading):
     def on_mount(self) -> None:
         result = self._result
         title = CHECK[result.status](f"Log of {result.name}: {result.summary}")
-        read = partial(self.workspace.run, check_log, result.log or "")
-        self._browser.fill([BrowserEntry("log", title, lambda: sheet.of_log(read()))])
+        self._browser.fill([BrowserEntry("log", title, self._read)])
         self._browser.take_focus()
+
+    def _read(self) -> sheet.Sheet:
+        return sheet.of_log(self.workspace.run(check_log, self._result.log or ""))
 
 
 def _visit(link: str) -> str:
