@@ -18,7 +18,7 @@ _FOLDER = Path(__file__).with_name("backends")
 _LAYER_KEYS = ("args", "env", "files")
 _CONDITIONS = (
     *(mode.value for mode in Permissions),
-    *("feedback", "fallback", "memory", "tool", "command", "file-command", "cache", "trusted"),
+    *("feedback", "fallback", "memory", "tool", "command", "file-command", "cache", "trusted", "fenced"),
 )
 _SIGN_KEYS = (
     *("idle", "working", "blocked", "limited", "footer"),

@@ -52,6 +52,8 @@ class LaunchSpec:
     """The command lines of the project's checks. Their tools are allowed in any usual spelling."""
     trusted: bool = False
     """The operator has told this CLI, in a role's pane, that they trust the repository."""
+    fenced: bool = False
+    """It reaches only listed hosts."""
 
     @property
     def mode(self) -> Permissions:
@@ -148,6 +150,8 @@ def _layers(
     yield from _allowances(backend, spec, {**inherited, **spec.env})
     if spec.trusted:
         yield backend.when["trusted"], {}
+    if spec.fenced:
+        yield backend.when["fenced"], {}
     if spec.feedback_on_stop:
         yield backend.when["feedback"], {}
     if spec.memory_tools:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_tui.agents.backend import Backend
+from forge_tui.agents.records import KEPT_IN
 from forge_tui.process import children, own_pid, unwrapped
 
 
@@ -35,6 +36,7 @@ def read_vitals(backend: Backend, pid: int, env: Mapping[str, str]) -> Vitals:
         # A confined CLI has process ids and a status folder of its own.
         root = "" if agent is process else f"/proc/{agent.pid}/root"
         pattern = root + re.sub(r"^~", lambda _: env.get("HOME", "~"), backend.records.status_file)
+        env = {**env, KEPT_IN: ""} if root else env
         for member in family:
             known_as = own_pid(member.pid) if root else member.pid
             for path in backend.records.find(pattern, env, Path("/"), pid=str(known_as)):

@@ -12,6 +12,7 @@ from forge_tui.pipeline import rules
 from forge_tui.pipeline.task import Phase, Task
 from forge_tui.repo import rescue
 from forge_tui.repo.git import Git
+from forge_tui.seats import left_settings
 from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
 
@@ -27,6 +28,9 @@ def checkout(workspace: Workspace, name: str) -> Path:
         if not Git(path).descends("HEAD", start):
             rescue.reset(Git(path), "operator", branch, start)
         workspace.worktrees.furnish(path)
+    for seat in workspace.store.seats.all():
+        if Path(seat.worktree) == path:
+            left_settings.set_aside(workspace, seat)
     return path
 
 

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from forge_tui.engine import assignments, daemon_lock
+from forge_tui.engine import assignments, confinement, daemon_lock
 from forge_tui.engine.check_runs import end_orphans
 from forge_tui.engine.teardown import tear_down_all
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.repo.location import NotARepository, locate_without_git
-from forge_tui.seats import processes
+from forge_tui.seats import left_settings, processes
 from forge_tui.seats.role_alerts import set_alert
 from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
@@ -123,6 +123,10 @@ def _stop_seat(workspace: Workspace, seat: Seat) -> None:
         fields = {"halted": False, "relaunch": False, "excerpt": ""}
         processes.stop_seat(workspace.store, seat, RoleState.STOPPED, "the swarm is stopped", **fields)
         set_alert(workspace.store, seat.name, None)
+        # A broken worktree must not keep the swarm from stopping.
+        with contextlib.suppress(ForgeError, OSError):
+            confinement.refresh(workspace)
+            left_settings.set_aside(workspace, seat, spare_work=bool(workspace.store.assignment(seat.name)))
 
 
 def is_stopped(workspace: Workspace) -> bool:

@@ -1,9 +1,13 @@
 """Reads `network` and `allow_hosts`, which forge.toml and the user's config may both set."""
 
+import contextlib
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from forge_tui.config.table import Table
+from forge_tui.config.user import load_user, user_file
+from forge_tui.errors import ConfigError
 from forge_tui.pipeline.hosts import Host
 from forge_tui.text import one_line
 
@@ -22,9 +26,24 @@ class Network:
     allow_hosts: tuple[Host, ...] = ()
 
 
+_last_good: dict[Path, Network] = {}
+
+
 def read_network(table: Table) -> Network:
     listed = table.choice("network", NetworkMode.OPEN) is NetworkMode.LISTED
     return Network(listed, read_hosts(table, "allow_hosts"))
+
+
+def accept_user_network(user: Table) -> None:
+    """Check what the user's config says of the network, and keep it as the last good setting."""
+    _last_good[user_file()] = read_network(user)
+
+
+def user_network() -> Network:
+    """What the user's config says. While that file has an error, its last good setting stays in force."""
+    with contextlib.suppress(ConfigError):
+        accept_user_network(load_user())
+    return _last_good.get(user_file(), Network())
 
 
 def read_hosts(table: Table, key: str) -> tuple[Host, ...]:

@@ -21,7 +21,8 @@ from forge_tui.pipeline import shared
 from forge_tui.pipeline.seat import Seat
 from forge_tui.process import Command
 from forge_tui.repo.guard import Guard, guard_of
-from forge_tui.sandbox.logins import Login
+from forge_tui.sandbox.login_copy import keep_in_step
+from forge_tui.sandbox.logins import Login, usual_folder
 from forge_tui.sandbox.project import Sandbox, Sandboxes, repository_of
 
 _launching: WeakValueDictionary[object, Sandboxes] = WeakValueDictionary()
@@ -42,7 +43,9 @@ class RoleConfiner:
         if not self._confined:
             return {}
         private = repository_of(self._workspace.location).role_folder(Path(self._seat.worktree))
-        own = _login(self._backend, env).stand_in(private)
+        login = _login(self._backend, env)
+        login.bring_conversations(Path(self._seat.worktree), private)
+        own = login.stand_in(private)
         return {KEPT_IN: str(own)} if own else {}
 
     def __call__(self, command: Command) -> Command:
@@ -64,8 +67,10 @@ class RoleConfiner:
 
 
 def refresh(workspace: Workspace) -> None:
-    """Let running sandboxes see that git has packed its refs or changed its config."""
-    repository_of(workspace.location).refresh()
+    """Let running sandboxes see that git has packed its refs or changed its config, and renewed logins."""
+    repository = repository_of(workspace.location)
+    repository.refresh()
+    keep_in_step(repository.folder.glob("roles/*"))
 
 
 class Confiner:
@@ -123,4 +128,5 @@ def _login(backend: Backend, env: Mapping[str, str]) -> Login:
     folders = {Path(place) for place in (own, *places) if place.startswith("/")}
     folders -= {user, *user.parents, Path("/tmp")}
     others = sorted(folder for folder in folders - {Path(own)} if folders.isdisjoint(folder.parents))
-    return Login(Path(own) if Path(own) in folders else None, "".join(records.home[-1:]), others)
+    usual = (backend.bundled and usual_folder(backend.cli)) or "".join(records.home[-1:])
+    return Login(Path(own) if Path(own) in folders else None, usual, others)

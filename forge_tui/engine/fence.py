@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from forge_tui.agents.backend import Backend
-from forge_tui.config.network import Network, read_network
+from forge_tui.config.network import Network, user_network
 from forge_tui.config.project import FILE, Config
-from forge_tui.config.user import load_user, user_file
+from forge_tui.config.user import user_file
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline.hosts import Host, is_public
 from forge_tui.sandbox.fence.ledger import Ledger
@@ -30,7 +30,7 @@ class Fence:
     @classmethod
     def of(cls, workspace: Workspace, config: Config) -> "Fence | None":
         """The fence that forge.toml or the user's config asks for. Neither can lift the other's."""
-        user = read_network(load_user())
+        user = user_network()
         return cls(workspace, config, user) if user.listed or config.network.listed else None
 
     @property

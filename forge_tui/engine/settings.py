@@ -15,7 +15,7 @@ from forge_tui.checks.context import NotApplicable, NotConfigured
 from forge_tui.config import dropin, packs
 from forge_tui.config.counts import count_problem
 from forge_tui.config.forge import forge_settings
-from forge_tui.config.network import read_network
+from forge_tui.config.network import accept_user_network
 from forge_tui.config.project import Config, RoleSettings, load_config
 from forge_tui.config.table import Table
 from forge_tui.config.user import load_user
@@ -95,7 +95,7 @@ def settings_of(config: Config) -> Settings:
     for table in (user, config.table):
         load_prices(table.table("prices"))
     forge_settings(user)
-    read_network(user)
+    accept_user_network(user)
     process.withhold(HostingSettings.parse(config.table.table("hosting")).token_env)
     backends = load_backends({**user.named("agents"), **config.table.named("agents")})
     if config.conf:

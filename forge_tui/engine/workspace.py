@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from forge_tui.engine.liveness import is_alive as is_alive
 from forge_tui.engine.opening import open_store
-from forge_tui.errors import ForgeError
+from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.mail.mailbox import Mailbox
 from forge_tui.pipeline.seat import Seat
 from forge_tui.pipeline.shared import is_shared
@@ -35,7 +35,7 @@ class Workspace:
         self.root = location.root
         self.state = location.common_dir / "forge-tui"
         self.git = Git(location.root)
-        self.worktrees = Worktrees(location)
+        self.worktrees = Worktrees(location, self._is_fenced)
 
     @classmethod
     def find(cls, folder: Path) -> "Workspace":
@@ -65,6 +65,16 @@ class Workspace:
         from forge_tui.tmux.server import Server
 
         return Server.for_project(self.state)
+
+    def _is_fenced(self) -> bool:
+        from forge_tui.config.network import user_network
+        from forge_tui.config.project import NoConfig, load_config
+
+        try:
+            return user_network().listed or load_config(self.root).network.listed
+        except ConfigError as error:
+            # A config that cannot be read just now may be one that sets a fence.
+            return not isinstance(error, NoConfig)
 
     def role_folder(self, role: str) -> Path:
         """The role's prompt, settings and shims. It reads them and never writes there."""

@@ -16,6 +16,7 @@ from forge_tui.text import one_line
 DISPLACED = "displaced"
 _USERINFO = re.compile(r"(?i)\b((?:https?|ftps?)://)[^/\s]*@|(\b[a-z][\w+.-]{0,64}://[^/@:\s]*):[^/\s]*(?=@)")
 _ANONYMOUS = (("credential.helper", ""), ("protocol.ssh.allow", "never"), ("protocol.file.allow", "never"))
+_FENCED = "behind the network fence, the operator must first add it to their own checkout"
 _SLOW, _REST = 20, 900
 """A host that took over 20 seconds to fail is not asked again for a quarter of an hour."""
 
@@ -66,7 +67,7 @@ def origin(git: Git, clone: Path) -> str | None:
     return git.ask("config", "--file", str(clone / "config"), "remote.origin.url")
 
 
-def update(operator: Git, git: Git, common_dir: Path) -> list[LeftOut]:
+def update(operator: Git, git: Git, common_dir: Path, *, fenced: bool = False) -> list[LeftOut]:
     """Clone afresh each submodule that is not at its commit, from the operator's clone if that has it.
 
     One that cannot be fetched is left out and returned, unless it was a task that added or moved it.
@@ -77,6 +78,8 @@ def update(operator: Git, git: Git, common_dir: Path) -> list[LeftOut]:
         if path not in paths or _is_there(git, path, stale):
             continue
         try:
+            if name not in known and fenced:
+                raise GitError(_FENCED)
             _fetch(git, name, path, _sources(operator, git, name, known.get(name), common_dir))
         except GitError as error:
             if not _is_there(git, path, _stale(git)):

@@ -3,8 +3,8 @@
 import contextlib
 import os
 import shlex
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from forge_tui.config.table import read_text
@@ -25,6 +25,8 @@ MARKER = "# forge-tui"
 @dataclass(frozen=True)
 class Worktrees:
     location: Location
+    is_fenced: Callable[[], bool] = field(default=lambda: False, compare=False)
+    """Whether the network is fenced, so that nothing is fetched from an address that an agent chose."""
 
     @property
     def git(self) -> Git:
@@ -137,7 +139,7 @@ class Worktrees:
         if not (path / ".gitmodules").is_file():
             return []
         with locked(self.location.common_dir / "forge-tui" / "submodules.lock", 900):
-            return submodules.update(self.git, Git(path), self.location.common_dir)
+            return submodules.update(self.git, Git(path), self.location.common_dir, fenced=self.is_fenced())
 
     def scratch(self, commit: str, at: Path | None = None) -> contextlib.AbstractContextManager[Path]:
         return scratch.checkout(self.location, commit, at)

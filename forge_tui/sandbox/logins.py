@@ -1,16 +1,17 @@
-"""Shares an agent CLI's login and records with a sandbox, and protects the files that it would execute."""
+"""Gives a role its own folder for its agent CLI, with the operator's login and, read-only, settings."""
 
 import contextlib
 import os
 import re
 import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from forge_tui.mail.folder import Folder
+from forge_tui.sandbox.login_copy import LoginCopy
 from forge_tui.sandbox.own_copy import add, renew
 from forge_tui.sandbox.view import MountKind, View
 
@@ -18,25 +19,31 @@ from forge_tui.sandbox.view import MountKind, View
 _SETTINGS = """
     settings*.json *.toml hooks.json *-config.json keybindings.json .env *.md *.sh *.py *.js
     hooks plugins commands agents skills rules prompts extensions policies output-styles local bin packages
-    instructions installed-plugins
+    instructions installed-plugins scripts
 """
 _CLAUDE_ACCEPTS = ("projects", "customApiKeyResponses", "hasCompletedOnboarding", "theme")
-_LONGEST_NAME = 200
+_CLAUDE = "~/.claude"
+_OBEYED = ".claude.json .agents .config/opencode CLAUDE.md AGENTS.md GEMINI.md .mcp.json"
+_MOVED_BY = "CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GROK_HOME OPENCODE_CONFIG OPENCODE_CONFIG_DIR"
 
 
 @dataclass(frozen=True)
 class _Apart:
-    """A CLI that can renew its login in place. Each role gets a folder of its own, with that file in it."""
+    """A CLI for which each role gets a folder of its own."""
 
     name: str
     logins: tuple[str, ...]
+    """The operator's own files, which the CLI renews in place."""
     copy: str = ""
     """A file in which the CLI must save what the operator accepts in its pane."""
     accepted: tuple[str, ...] | None = None
     """The keys of that file that outlive a launch; None for all."""
+    copied_login: str = ""
+    """A login that the CLI renews by a rename, or that could also name settings."""
 
 
 _APART = {
+    _CLAUDE: _Apart("claude", (), ".claude.json", _CLAUDE_ACCEPTS, ".credentials.json"),
     "~/.codex": _Apart("codex", ("auth.json", ".credentials.json"), "config.toml", ("projects", "notice")),
     "~/.gemini": _Apart(
         "gemini",
@@ -44,7 +51,9 @@ _APART = {
         "trustedFolders.json",
     ),
     "~/.copilot": _Apart("copilot", ("mcp-oauth-config",), "config.json", ("trustedFolders",)),
-    "~/.local/share/opencode": _Apart("opencode", ("auth.json", "mcp-auth.json")),
+    "~/.local/share/opencode": _Apart("opencode", ("mcp-auth.json",), copied_login="auth.json"),
+    "~/.grok": _Apart("grok", ("auth.json",)),
+    "~/.gemini/antigravity-cli": _Apart("agy", ("antigravity-oauth-token",)),
 }
 
 
@@ -69,18 +78,39 @@ class Login:
             return
         if own := self.stand_in(private):
             _set_apart(view, _APART[self.usual], self.folder, own)
+            if self.usual == _CLAUDE:
+                _claude(view, self.folder, private / "home")
         elif real := _share(view, self.folder):
             _show_settings(view, real)
-            if self.usual == "~/.claude":
-                _claude(view, real, worktree, private / "home")
+
+    def bring_conversations(self, worktree: Path, private: Path) -> None:
+        """Copy, once, the transcripts that claude kept in the operator's folder for this worktree."""
+        own = self.stand_in(private)
+        if self.usual == _CLAUDE and self.folder and own and not own.exists() and _made(own):
+            name = Path("projects", re.sub(r"[^A-Za-z0-9]", "-", str(worktree)))
+            with contextlib.suppress(OSError):
+                shutil.copytree(self.folder / name, own / name, ignore=partial(_unfit, set()))
+
+
+def usual_folder(cli: str) -> str | None:
+    """Where a bundled CLI keeps its login when nothing moves it."""
+    return next((usual for usual, apart in _APART.items() if apart.name == cli), None)
+
+
+def obeyed(home: Path, env: Mapping[str, str]) -> list[Path]:
+    """What the operator's own agent CLIs take settings from. A listed folder above leaves it read-only."""
+    usual = [home / name.removeprefix("~/") for name in (*_APART, *_OBEYED.split())]
+    return usual + [Path(env[name]) for name in _MOVED_BY.split() if env.get(name, "").startswith("/")]
 
 
 def trust_folders(cli: str, private: Path, folders: Sequence[Path]) -> None:
     """Mark folders as trusted in a role's own copy of the settings, for a CLI that has no flag for it."""
     names = list(map(str, folders))
-    if cli == "claude" and _made(private / "home"):
+    if cli == "claude":
         projects = {name: {"hasTrustDialogAccepted": True} for name in names}
-        add(Folder(private / "home"), ".claude.json", {"projects": projects})
+        # The file is in the home, unless a variable has moved claude's folder.
+        for folder in filter(_made, (private / "home", private / cli)):
+            add(Folder(folder), ".claude.json", {"projects": projects})
     elif cli == "copilot" and _made(private / cli):
         add(Folder(private / cli), "config.json", {"trustedFolders": names})
 
@@ -89,7 +119,7 @@ def save_records(private: Path, destination: Path) -> None:
     """Copy the folders in which a role's CLIs have kept their records, less what may hold a login."""
     for cli in _APART.values():
         if (private / cli.name).is_dir():
-            skipped = partial(_unfit, {*cli.logins, cli.copy})
+            skipped = partial(_unfit, {*cli.logins, cli.copy, cli.copied_login, "backups"})
             shutil.copytree(private / cli.name, destination / cli.name, ignore=skipped)
 
 
@@ -113,6 +143,9 @@ def _set_apart(view: View, cli: _Apart, named: Path, own: Path) -> None:
     _show_settings(view, folder, but=cli.copy)
     if cli.copy:
         renew(folder / cli.copy, Folder(own), cli.accepted)
+    if cli.copied_login:
+        with contextlib.suppress(IsADirectoryError):
+            LoginCopy(folder / cli.copied_login, own).update()
     for name in cli.logins:
         view.show(folder / name, MountKind.WRITE)
     view.show(view.home / ".agents")
@@ -135,16 +168,10 @@ def _show_settings(view: View, folder: Path, but: str = "") -> None:
             view.show(real)
 
 
-def _claude(view: View, folder: Path, worktree: Path, home: Path) -> None:
-    """It renews its login by renaming, under a lock beside it, which only a shared folder allows."""
-    # Files named by a pid, scripts that it sources, and the keys of an editor's socket.
-    for name in ("sessions", "shell-snapshots", "session-env", "ide"):
-        if _made(folder / name):
-            view.place(MountKind.EMPTY, folder / name)
-    own = folder / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(worktree))
-    if len(own.name) <= _LONGEST_NAME and _made(own.parent) and _made(own):
-        view.place(MountKind.EMPTY, own.parent)
-        view.place(MountKind.WRITE, own)
+def _claude(view: View, named: Path, home: Path) -> None:
+    if folder := view.follow(named):
+        # Its files there are named by process ids, which every sandbox begins anew.
+        view.place(MountKind.EMPTY, folder / "sessions")
     renew(view.home / ".claude.json", Folder(home), _CLAUDE_ACCEPTS)
 
 

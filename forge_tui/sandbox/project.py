@@ -18,7 +18,7 @@ from forge_tui.repo.guard import CHECKS_HOME, Guard
 from forge_tui.repo.location import Location
 from forge_tui.repo.settings import ConfigEntry
 from forge_tui.repo.worktrees import scratch_home
-from forge_tui.sandbox import bubblewrap, caches, credentials, gitconfig, toolchains
+from forge_tui.sandbox import bubblewrap, caches, credentials, gitconfig, logins, toolchains
 from forge_tui.sandbox.fence import wrapping
 from forge_tui.sandbox.fence.policy import Policy
 from forge_tui.sandbox.logins import Login
@@ -140,6 +140,8 @@ class Sandboxes:
         view = self._base(env)
         for path in self._writable:
             view.show(path, listed_as)
+        for path in self._obeyed:
+            view.show(path)
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         view.place(MountKind.WRITE, view.home, home)
         include = gitconfig.quoted(str(self._repository.users_config))
@@ -225,6 +227,7 @@ class Sandboxes:
         sealed |= {self.sockets, scratch_home()}
         hooks = [location.root / path for path in gitconfig.named_paths(self._config)]
         fixed = {path.resolve() for path in (location.root, *toolchains.our_own(), *hooks)}
+        fixed |= self._obeyed
         sealed = {path.resolve() for path in sealed}
         return View(home, blank, secrets | (files - ours), sealed, fixed, set(self._untrusted))
 
@@ -239,6 +242,13 @@ class Sandboxes:
     @cached_property
     def _writable(self) -> list[Path]:
         return list(listed(self.location.root, self.paths).values())
+
+    @cached_property
+    def _obeyed(self) -> set[Path]:
+        """The agent CLIs' settings that lie below a listed folder. One that is listed itself is left open."""
+        folders = {path.resolve() for path in self._writable}
+        named = (path.resolve() for path in logins.obeyed(Path.home(), os.environ)) if folders else ()
+        return {path for path in named if within(path, folders)} - folders
 
     @cached_property
     def _tracked(self) -> dict[str, str]:

@@ -142,6 +142,7 @@ def _command(
         mailbox=seat.mailbox,
         confined=confines(workspace, config, is_shared(seat)),
         checks=wanted.checks,
+        fenced=bool(wanted.networks),
         trusted=folder_trust.is_given(workspace.store, wanted.backend),
     )
     if spec.trusted and spec.confined:

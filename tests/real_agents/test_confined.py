@@ -40,7 +40,7 @@ def test_a_confined_cli_finishes_a_task_and_is_still_read_and_resumed(cli, model
         wait_for(lambda: (now := role(root))["state"] == "idle" and now["pid"] != pid, lambda: role(root))
         assert "resumed its conversation" in forge(root, "log")
     quoting = [path for path in home.rglob("*") if path.is_file() and b"Add pears." in path.read_bytes()]
-    assert cli == "claude" or not quoting, "only claude shares its folder with the operator"
+    assert not quoting, "no CLI shares its folder with the operator"
     # Gemini switches git's hooks off in every command that it runs, and the byline comes from one.
     assert ("By coder." in git(root, "log", "--format=%B", "--", "coder.txt")) == (cli != "gemini")
     assert set(git(root, "ls-files").split()) == {"README.md", "coder.txt", "forge.toml", *ONE_ROLE}

@@ -89,7 +89,12 @@ def _attend(link: socket.socket, policy: Policy) -> None:
     if (place := Host(*link.getsockname()[:2])) != PROXY:
         with routes.connect(policy.addresses(place)) as server:
             _relay(link, server)
-        return
+    else:
+        answer(link, policy)
+
+
+def answer(link: socket.socket, policy: Policy) -> None:
+    """Serve the one request of a connection to the proxy."""
     link.settimeout(routes.PATIENCE)
     client = _Peer(link, h11.SERVER)
     try:
@@ -146,9 +151,9 @@ def _forward(client: _Peer, request: h11.Request, policy: Policy) -> None:
         client.pass_body(server)
         threading.Thread(target=_hang_up_with, args=[client.link, link], daemon=True).start()
         try:
-            answer = server.response()
-            headers = _end_to_end(answer.headers.raw_items())
-            client.send(h11.Response(status_code=answer.status_code, reason=answer.reason, headers=headers))
+            reply = server.response()
+            headers = _end_to_end(reply.headers.raw_items())
+            client.send(h11.Response(status_code=reply.status_code, reason=reply.reason, headers=headers))
             server.pass_body(client)
         except h11.ProtocolError as error:
             raise OSError("its answer is not HTTP") from error

@@ -107,21 +107,6 @@ def test_the_home_is_private_and_lasts(cell, home):
     assert {path.name for path in home.iterdir()} == {".gitconfig", ".npmrc"}
 
 
-def test_claude_keeps_its_login_and_records_but_cannot_change_its_settings(cell, home):
-    write(home, {".claude/.credentials.json": "old", ".claude/settings.json": "{}", ".codex/auth.json": "x"})
-    write(home, {".claude/projects/another/a.jsonl": "their mail", ".claude.json": '{"projects": false}'})
-    line = """
-        cd ~/.claude; echo new > next; mv next .credentials.json; echo '{"projects": true}' > ~/.claude.json
-        echo said > "$(echo projects/*)/s.jsonl"; ls projects | wc -l; ls ~/.codex 2>/dev/null || :
-        (echo hook > settings.json) 2>/dev/null || echo refused
-    """
-    assert cell.out(line, agent="claude").split() == ["1", "refused"]
-    assert (home / ".claude/.credentials.json").read_text() == "new\n"
-    assert len(list(home.glob(".claude/projects/*-worktrees-coder/s.jsonl"))) == 1
-    assert (home / ".claude.json").read_text() == '{"projects": false}'
-    assert cell.out("cat ~/.claude.json", agent="claude") == '{"projects": true}'
-
-
 def test_codex_shares_its_login_and_neither_its_settings_nor_its_transcripts(cell, home):
     write(
         home / ".codex", {"auth.json": "old", "config.toml": "model = 'a'\n", "sessions/2020/1/1/x": "mail"}
@@ -166,7 +151,7 @@ def test_records_in_a_relative_folder_are_found_in_the_worktree(cell, monkeypatc
     [
         ("gemini", ".gemini", "oauth_creds.json", "tmp/shop/chats/session-1.jsonl"),
         ("copilot", ".copilot", "mcp-oauth-config/server.json", "session-state/1/events.jsonl"),
-        ("opencode", ".local/share/opencode", "auth.json", "opencode.db"),
+        ("opencode", ".local/share/opencode", "mcp-auth.json", "opencode.db"),
     ],
 )
 def test_a_role_has_the_login_but_no_transcript_of_another_and_leaves_no_settings(
