@@ -17,8 +17,8 @@ _NO_AGENT = (
     "No agent CLI is installed, and no task can run without one. Install one of these and sign in to it, "
     "then look again. To watch forge-tui work with no account, leave and run `forge-tui demo`."
 )
-PACK = "Which stages should a task go through? Any task can choose another pack, and packs can be edited."
-REVIEW = "Nothing is written yet. Writing this file also trusts its commands."
+PACK = "Which stages should a task go through? Any task can choose another pack."
+REVIEW = "Nothing is written yet. Writing this file trusts and tries its commands."
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class SetupOffer:
     agents: dict[str, bool]
     """Whether each is installed; those that are come first."""
     packs: dict[str, Pack]
+    branch: str | None = None
+    """Where work would land."""
 
     @classmethod
     def find(cls, workspace: Workspace) -> "SetupOffer":
@@ -33,9 +35,12 @@ class SetupOffer:
         installed = setup.installed_agents()
         config = packs.default_config(workspace.root)
         names = dict.fromkeys((*installed, config.agent, *packs.agent_names(config)))
-        valid = {it.name: it.pack for it in packs.listing(workspace.root) if it.pack}
+        valid = {
+            it.name: it.pack for it in packs.listing(workspace.root) if it.pack and _takes_tasks(it.pack)
+        }
         order = sorted(valid, key=lambda name: _place(valid[name]))
-        return cls({name: name in installed for name in names}, {name: valid[name] for name in order})
+        agents = {name: name in installed for name in names}
+        return cls(agents, {name: valid[name] for name in order}, workspace.git.branch())
 
     @property
     def question(self) -> Content:
@@ -43,13 +48,10 @@ class SetupOffer:
 
     def agent_rows(self) -> list[tuple[str, Content]]:
         marks = {True: line("✓ installed", DONE), False: line("– not found on PATH", IDLE)}
-        return [(name, plain(f"{name:14}", "bold") + marks[found]) for name, found in self.agents.items()]
+        return _numbered({name: marks[found] for name, found in self.agents.items()})
 
     def pack_rows(self) -> list[tuple[str, Content]]:
-        return [
-            (name, plain(f"{name:13} ", "bold") + line(packs.picture(pack.stages), IDLE))
-            for name, pack in self.packs.items()
-        ]
+        return _numbered({name: line(pack.description) for name, pack in self.packs.items()})
 
 
 def review(proposal: ConfigProposal) -> Content:
@@ -59,6 +61,19 @@ def review(proposal: ConfigProposal) -> Content:
         checks = line("! No checks were found in this project.", NEEDS_YOU)
     notes = [line(f"! {count(len(proposal.notes), 'note')} below the file.", NEEDS_YOU)]
     return Content("\n").join([plain(REVIEW), checks, *(notes if proposal.notes else ())])
+
+
+def _numbered(rows: dict[str, Content]) -> list[tuple[str, Content]]:
+    """Gives the first nine rows the digit that picks them."""
+    return [
+        (name, plain(f"{n if n < 10 else ' '} ", IDLE) + plain(f"{name:12} ", "bold") + about)
+        for n, (name, about) in enumerate(rows.items(), 1)
+    ]
+
+
+def _takes_tasks(pack: Pack) -> bool:
+    """Says whether a pack can be the default. One for goals or for reviews takes no plain task."""
+    return not pack.reviews and pack.plan_gate is None
 
 
 def _place(pack: Pack) -> tuple[bool, bool, int]:

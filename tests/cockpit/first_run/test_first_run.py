@@ -1,11 +1,12 @@
 import pytest
 
 from forge_tui.cockpit.first_run import SetupScreen, TrustScreen
+from forge_tui.cockpit.first_run.trial import TrialScreen
 from forge_tui.commands import packs, setup
 from forge_tui.engine import trust
 from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace
-from tests.cockpit.support import ScreenHost, press, settle, text_of
+from tests.cockpit.support import ScreenHost, press, settle, text_of, toasts, until
 from tests.support import repos
 
 TESTED = {"Makefile": "test:\n\ttrue\n"}
@@ -49,7 +50,7 @@ async def test_going_back_keeps_the_choices_and_leaving_writes_nothing(tmp_path,
     async with host(SetupScreen, shop).run_test() as pilot:
         await settle(pilot)
         await press(pilot, "j", "enter", "escape", "enter")
-        assert "✓ claude" in text_of(pilot.app)
+        assert "! claude: not installed" in text_of(pilot.app) and "✓ claude" not in text_of(pilot.app)
         await press(pilot, "escape", "escape")
     assert pilot.app.results == [False] and not (shop / "forge.toml").exists()
 
@@ -74,7 +75,61 @@ async def test_the_commands_of_a_projects_own_pack_are_asked_about_apart(tmp_pat
         await press(pilot, "enter", "enter", "y")
         assert "check: make smoke" in text_of(pilot.app) and waiting(shop)
         await press(pilot, "y")
+        assert "only advice" in text_of(pilot.app) and pilot.app.results == []
+        await press(pilot, "enter")
     assert pilot.app.results == [True] and waiting(shop) == []
+
+
+async def test_the_set_up_says_what_lands_unasked_and_offers_to_ask(tmp_path, installed):
+    shop = repos.new_repo(tmp_path / "shop", TESTED)
+    async with host(SetupScreen, shop).run_test(size=(120, 35)) as pilot:
+        await settle(pilot)
+        await press(pilot, "1", "3")
+        assert "✓ codex  →  ✓ two-pack" in (shown := text_of(pilot.app))
+        assert "│ ● cleaner" in shown and "lands on main without asking you" in shown
+        await press(pilot, "space")
+        assert "│ ◆ landing" in (shown := text_of(pilot.app)) and "until you approve it" in shown
+        await press(pilot, "y")
+    assert pilot.app.results == [True] and load_settings(shop).pack.review.always
+
+
+@pytest.mark.parametrize(
+    ("pack", "words"),
+    [
+        ("six-pack", "without asking"),
+        ("ship", "becomes a pull request"),
+        ("investigate", "changes no branch"),
+    ],
+)
+def test_init_says_what_lands(swarm, pack, words):
+    assert words in swarm.cli("init", "--dry-run", "--pack", pack)
+
+
+def test_init_can_ask_before_every_landing(swarm):
+    assert "until you approve it" in swarm.cli("init", "--yes", "--no-trial", "--ask-before-landing")
+    assert load_settings(swarm.root).pack_named("six-pack").review.always
+
+
+def trial_of(tmp_path, command):
+    text = f'[checks.tests]\nrun = "{command}"\n[checks.mutation]\nrun = "true"\n'
+    workspace = Workspace.find(repos.new_repo(tmp_path / "shop", {"forge.toml": text}))
+    trust.accept(workspace, waiting(workspace.root))
+    return ScreenHost(lambda: TrialScreen(workspace, text))
+
+
+async def test_a_trial_that_passes_sets_the_mutation_budget_and_needs_no_key(tmp_path):
+    async with trial_of(tmp_path, "true").run_test() as pilot:
+        await until(pilot, lambda: pilot.app.results)
+    assert load_settings(tmp_path / "shop").pack.checks["mutation"]["budget"] == 60
+
+
+async def test_a_trial_shows_its_step_and_can_be_skipped(tmp_path):
+    async with trial_of(tmp_path, "sleep 600").run_test() as pilot:
+        await until(pilot, "Trying tests")
+        await pilot.press("enter")
+        await until(pilot, lambda: pilot.app.results)
+        await until(pilot, lambda: any("skipped" in it for it in toasts(pilot.app)))
+    assert "budget" not in load_settings(tmp_path / "shop").pack.checks["mutation"]
 
 
 def test_with_no_agent_installed_the_first_step_says_what_to_do(clock, tmp_path, installed, picture):

@@ -66,3 +66,15 @@ async def test_the_form_starts_a_race(scene):
         assert '"nobody" is no agent' in text_of(pilot.app)
         await press(pilot, *["backspace"] * 6, *"cat", "ctrl+s")
     assert [it.label for it in scene.workspace.store.candidates(scene.task("tea"))] == ["cat", "cat-2"]
+
+
+def test_a_task_without_a_name_is_named_by_its_first_words(scene):
+    def name(text):
+        return TaskDraft("", text, None, "50", None, "").add(scene.workspace).name
+
+    assert [name("Make tea. Green."), name("# Make tea\nBlack.")] == ["Make tea", "Make tea 2"]
+    assert (
+        name("Let a customer use several coupons at the checkout") == "Let a customer use several coupons at"
+    )
+    with pytest.raises(ConfigError, match="Write what is to be done"):
+        name(" ")
