@@ -5,7 +5,11 @@ import json
 from forge_tui.cli import shapes
 from forge_tui.cli.log import line
 from forge_tui.cli.registry import Invocation, argument, command, say, warn
-from forge_tui.demo.stage import play_headless, scratch_project
+from forge_tui.commands import tasks
+from forge_tui.commands.closing_card import closing_card
+from forge_tui.demo.script import TASK
+from forge_tui.demo.stage import PACE, play_headless, scratch_project
+from forge_tui.demo.story import NEXT
 from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.repo import commits
 
@@ -19,9 +23,11 @@ from forge_tui.repo import commits
 def demo(call: Invocation) -> int:
     if not (call.args.headless or call.interactive):
         raise ConfigError("The demo's cockpit needs a terminal. Use `forge-tui demo --headless` without one.")
-    with scratch_project(pace=0 if call.args.headless else 0.5) as workspace:
+    with scratch_project(pace=0 if call.args.headless else PACE) as workspace:
         if not call.args.headless:
-            return call.open_cockpit(workspace, demo=True)
+            code = call.open_cockpit(workspace, demo=True)
+            say(f"\n{NEXT}")
+            return code
         tell = warn if call.args.json else say
         tell("The agents in this demo are scripted. The commits, helpers, checks and gate are real.")
         landed = play_headless(
@@ -30,4 +36,7 @@ def demo(call: Invocation) -> int:
         if not landed:
             raise ForgeError("The demo's work did not land. The log above says where it stopped.")
         tell("\n  ".join(["\nLanded on main:", *commits.summaries(workspace.git, "main")]))
+        card = closing_card(workspace, tasks.find(workspace, TASK[0]).id)
+        tell("\n  ".join([f"\n{TASK[0]}:", *(f"{label:<9} {it}" for label, it in card.tally.rows.items())]))
+        tell(f"\n{NEXT}")
     return 0

@@ -13,6 +13,7 @@ from forge_tui.cockpit.actions.table import keymap
 from forge_tui.cockpit.app import Cockpit, Threshold
 from forge_tui.cockpit.terminal import install_key_parser
 from forge_tui.commands import log, roles, swarm
+from forge_tui.commands.phone.line import Line
 from forge_tui.config.project import NoConfig
 from forge_tui.config.user import load_user
 from forge_tui.daemon.embedded import EmbeddedDaemon
@@ -26,9 +27,13 @@ _GRACE = 5.0
 
 def open_cockpit(workspace: Workspace, *, demo: bool = False) -> int:
     user = load_user()
-    app = Cockpit(
-        workspace, EmbeddedDaemon(workspace), demo=demo, keymap=keymap(user), threshold=_threshold(workspace)
-    )
+    if demo:
+        from forge_tui.cockpit.first_run.demo_guide import DemoCockpit, DemoHost
+
+        app: Cockpit = DemoCockpit(workspace, DemoHost(workspace), demo=True, keymap=keymap(user))
+    else:
+        host = EmbeddedDaemon(workspace, Line(workspace))
+        app = Cockpit(workspace, host, keymap=keymap(user), threshold=_threshold(workspace))
     app.use_theme_of(user)
     install_key_parser()
     # A frame and a key each pass between threads, and by default wait 5 ms at each for a busy one.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from forge_tui.commands import alerts, gates, log, overview, swarm, tasks
 from forge_tui.daemon.loop import Daemon
-from forge_tui.demo.script import PROJECT, TASK
+from forge_tui.demo.script import PROJECT, SIDE_TASKS, TASK
 from forge_tui.engine import trust
 from forge_tui.engine.daemon_lock import Mode
 from forge_tui.engine.preflight import preflight
@@ -29,15 +29,34 @@ _CONFIG = """\
 format = 1
 pack = "four-pack"
 agent = "scripted"
+land = "squash"
+nice = 0
+
+[roles.coder]
+count = 2
 
 [agents.scripted]
 command = {command}
 idle = '^>$'
 interrupt_keys = ["C-c"]
-working = '^working…'
+# The second is a typed line that has wrapped.
+working = ['^✻ working…', '^> \\S.*\\n']
+usage.file = ".usage.jsonl"
+
+[prices.models.scripted]
+input = 3
+output = 15
 
 [checks.tests]
 run = {tests}
+
+[checks.coverage]
+run = {coverage}
+report = "coverage.lcov"
+
+[checks.mutation]
+run = {tests}
+min = 100
 """
 _IDENTITY = {
     "user.name": "forge-tui demo",
@@ -46,16 +65,20 @@ _IDENTITY = {
     "core.hooksPath": "no-hooks",
 }
 _PATIENCE = 300.0
+PACE = 0.7
+"""The pace at which the demo takes about a minute."""
 
 
 @contextlib.contextmanager
 def scratch_project(pace: float) -> Iterator[Workspace]:
-    """Yields a repository with one task queued. `pace` is the agents' shortest pause, in seconds."""
+    """Yields a repository with its tasks queued. `pace` is the agents' shortest pause, in seconds."""
     with tempfile.TemporaryDirectory(prefix="forge-demo-", ignore_cleanup_errors=True) as folder:
         workspace = _build(Path(folder, "shop"), pace)
         try:
             preflight(workspace)
             tasks.add(workspace, *TASK)
+            for name, text in SIDE_TASKS:
+                tasks.add(workspace, name, text, pack="solo")
             yield workspace
         finally:
             swarm.stop(workspace)
@@ -63,8 +86,15 @@ def scratch_project(pace: float) -> Iterator[Workspace]:
 
 def _build(root: Path, pace: float) -> Workspace:
     command = json.dumps([sys.executable, "-P", "-m", "forge_tui.demo.agent", str(pace)], ensure_ascii=False)
-    tests = json.dumps(shlex.join([sys.executable, "-B", "-m", "unittest"]), ensure_ascii=False)
-    for name, text in {**PROJECT, "forge.toml": _CONFIG.format(command=command, tests=tests)}.items():
+    python = f"{shlex.quote(sys.executable)} -B -m"
+    lines = {
+        "tests": f"{python} unittest",
+        "coverage": f"{python} coverage run -m unittest && {python} coverage lcov",
+    }
+    config = _CONFIG.format(
+        command=command, **{key: json.dumps(it, ensure_ascii=False) for key, it in lines.items()}
+    )
+    for name, text in {**PROJECT, "forge.toml": config}.items():
         write_atomically(root / name, text)
     git = Git(root)
     creating.init(root, "main")
@@ -77,20 +107,25 @@ def _build(root: Path, pace: float) -> Workspace:
 
 
 def play_headless(workspace: Workspace, show: Callable[[log.Event], None]) -> bool:
-    """Approve the plan and show each event. True only if the task has landed."""
+    """Approve the plan and show each event. True only if every task has landed."""
     seq, deadline = 0, time.monotonic() + _PATIENCE
     daemon = Daemon(workspace, preflight(workspace), Mode.FOREGROUND)
     thread = threading.Thread(target=daemon.run, daemon=True)
     thread.start()
     try:
         while True:
-            task = tasks.find(workspace, TASK[0])
+            played = [view.task for view in overview.every_task(workspace)]
             pending = [view.gate for view in overview.pending_gates(workspace)]
             stalled = alerts.listing(workspace) or any(gate.kind != "plan" for gate in pending)
             for event in log.after(workspace, seq):
                 show(event)
                 seq = event.seq
-            if not task.live or stalled or not thread.is_alive() or time.monotonic() > deadline:
+            if (
+                not any(task.live for task in played)
+                or stalled
+                or not thread.is_alive()
+                or time.monotonic() > deadline
+            ):
                 break
             for gate in pending:
                 gates.approve(workspace, gate.id, comment="approved by the demo itself")
@@ -98,4 +133,4 @@ def play_headless(workspace: Workspace, show: Callable[[log.Event], None]) -> bo
     finally:
         daemon.end()
         thread.join()
-    return task.phase is Phase.DONE and facts.LANDED.of(task) is not None
+    return all(task.phase is Phase.DONE and facts.LANDED.of(task) for task in played)

@@ -99,15 +99,17 @@ def test_a_stop_holds_against_a_daemon_that_was_about_to_start(swarm, mode):
     assert swarm.events("daemon_started") == []
 
 
-def test_the_headless_demo_lands_after_one_real_failure():
+@pytest.mark.slow
+@pytest.mark.timeout(400)
+def test_the_headless_demo_lands_after_a_weakened_test_and_a_surviving_mutant():
     done = cli("demo", "--headless", "--json")
     events = [json.loads(line) for line in done.out.splitlines()]
     assert done.code == 0, done.err
-    assert "scripted" in done.err
-    assert [event["text"] for event in events if event["kind"] == "check_failed"] == [
-        "tests: 3 of 4 tests passed; make the failing tests pass"
-    ]
-    roles = [event["actor"] for event in events if event["kind"] == "handoff"]
-    assert roles == ["specifier", "coder", "coder", "refactorer", "architect"]
-    way = [event["kind"] for event in events if event["kind"] in ("handoff", "task_done")]
-    assert way == [*["handoff"] * 5, "task_done"]
+    assert "scripted" in done.err and "14 of 14 killed" in done.err and "cd your-project" in done.err
+    (failed,) = [event["text"] for event in events if event["kind"] == "check_failed"]
+    assert failed.startswith("mutation:") and "2 survived" in failed
+    way = [event for event in events if event["kind"] in ("handoff", "task_done")]
+    roles = ["specifier", "coder", "coder", "refactorer", "architect", "architect", "(daemon)"]
+    # Either seat may take either attempt.
+    assert [it["actor"].removesuffix("-2") for it in way if it["task"] == "coupons"] == roles
+    assert {it["task"] for it in way if it["kind"] == "task_done"} == {"coupons", "shipping", "receipts"}
