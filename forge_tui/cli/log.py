@@ -1,13 +1,14 @@
 """The `log` command, which prints, follows or verifies the audit log."""
 
 import json
+import sys
 import time
 
 from forge_tui.cli import shapes
-from forge_tui.cli.registry import Invocation, argument, command, say
+from forge_tui.cli.registry import Invocation, argument, command, write
 from forge_tui.commands.log import Event, Filter, after, before, first_break, length
 from forge_tui.errors import ForgeError
-from forge_tui.text import count, one_line
+from forge_tui.text import clean, count, one_line
 
 
 @command(
@@ -33,7 +34,8 @@ def log(call: Invocation) -> None:
         )
     while (events := after(workspace, seq, only)) or args.follow:
         for event in events:
-            if not say(json.dumps(shapes.event(event)) if args.json else line(event)):
+            text = json.dumps(shapes.event(event)) if args.json else clean(line(event))
+            if not write(f"{text}\n", sys.stdout):
                 return
             seq = event.seq
         if not events:

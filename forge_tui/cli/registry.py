@@ -56,9 +56,8 @@ class Invocation:
         return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
 
 
-def say(text: str) -> bool:
-    """Prints a line, and says whether anyone still reads."""
-    return write(f"{colour.safe(text)}\n", sys.stdout)
+def say(text: str) -> None:
+    write(f"{colour.safe(text)}\n", sys.stdout)
 
 
 def warn(text: str) -> None:
@@ -66,7 +65,10 @@ def warn(text: str) -> None:
 
 
 def write(text: str, stream: TextIO | None) -> bool:
-    """Writes text as it is. After a pipe has closed, the command goes on unheard and keeps its exit code."""
+    """Writes text as it is. After a pipe has closed, the command goes on unheard and keeps its exit code.
+
+    Returns False when it finds the pipe closed.
+    """
     if stream is None:
         return False
     try:
