@@ -168,13 +168,15 @@ def _why_no_reply(host: Host, done: ssh.Finished) -> ForgeError:
     if done.code == ConfigError.exit_code:
         _, named, version = ssh.run(host, [program, "--version"], _READING).output.rpartition(b"forge-tui ")
         if named:
-            why = "which cannot be used from another machine"
+            why = "which is too old to be used from another machine"
             return OtherVersion(_mismatch(host, version.decode(errors="replace"), why))
     return ForgeError(f"{program} on {host} ended with status {done.code} and no reply. {done.complaint}")
 
 
 def _mismatch(host: Host, version: str, why: str) -> str:
+    version = one_line(version, 40)
+    ours = f"another build of {VERSION}" if version == VERSION else VERSION
     return (
-        f"{host} runs forge-tui {one_line(version, 40)}, {why}. This machine has {VERSION}. "
-        "Install the same release on both; until then, only its own cockpit works."
+        f"{host} runs forge-tui {version}, {why}. This machine has {ours}. "
+        "Install the same on both; until then, only its own cockpit works."
     )

@@ -48,7 +48,8 @@ async def test_a_far_gate_is_reviewed_and_its_answer_outlives_a_cut_link(works, 
 
     async with (app := ForgeApp(works.folder)).run_test() as pilot:
         await until(pilot, "✗ unreachable")
-        assert "link cut" in text_of(app) and "What is shown is from" in text_of(app)
+        await until(pilot, "link cut")
+        await until(pilot, "What is shown is from")
         far.mend()
         await until(pilot, "● open")
         await press(pilot, "r")

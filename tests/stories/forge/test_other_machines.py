@@ -103,7 +103,7 @@ def replying(**reply):
 @pytest.mark.parametrize(
     ("script", "named"),
     [
-        ('[ "$1" = --version ] && echo forge-tui 0.0.9 || exit 2', "0.0.9, which cannot be used"),
+        ('[ "$1" = --version ] && echo forge-tui 0.0.9 || exit 2', "0.0.9, which is too old"),
         (replying(protocol=2, version="3.0\x1b[2J"), "3.0, which speaks a protocol that is newer"),
         (replying(protocol=1, version="2.0", outcome="done", value=[1]), "2.0, whose reply is not"),
         (replying(protocol=1, version="2.0", outcome="not-understood"), "2.0, which cannot do this"),
