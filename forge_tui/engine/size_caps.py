@@ -29,6 +29,7 @@ class Cap:
 CAPS = (
     Cap("logs", "checks/*", 200 * _MB),
     Cap("logs", "setup-*.log", 20 * _MB),
+    Cap("logs", "teardown-*.log", 20 * _MB),
     Cap("cache", "*/*", 200 * _MB),
     Cap("opened", "*", 200 * _MB),
 )
