@@ -36,7 +36,7 @@ def _row(meaning: Meaning, rows: Mapping[str, Action]) -> str:
     keys = meaning.keys.split(",")
     scopes_by_name: dict[str, list[str]] = {}
     for identity, action in rows.items():
-        if meaning.covers(identity) and action.keys.split(",")[0] in keys:
+        if meaning.covers(identity) and (meaning.only or action.keys.split(",")[0] in keys):
             scopes_by_name.setdefault(action.name, []).append(identity.partition(".")[0])
     names = (
         f"`{{{','.join(scopes)}}}.{name}`" if len(scopes) > 1 else f"`{scopes[0]}.{name}`"

@@ -177,8 +177,9 @@ class Board(TaskPanel):
             why = reason(view) or line(view.label, IDLE)
             if isinstance(above, int) and not view.failure and reason(self.items[above]).plain == why.plain:
                 why = line("the same", IDLE)
+            part_of = line(f"of {view.parent}", IDLE) if view.parent else None
             longest = max(cell_len(each.task.name) for each in self.items)
-            words = joined(fit(words, min(longest + 3, width // 2)), why)
+            words = joined(fit(words, min(longest + 3, width // 2)), joined(why, part_of, by=" · "))
         return self._marked(cell, words, width)
 
     def _card(self, lane: Lane, row: int, part: int, width: int, picture: Snapshot) -> Content:

@@ -90,6 +90,7 @@ class Shelf(ListPage[None], Generic[Item]):
         self.rows.fail(problem)
         self._draw()
 
+    @on(Choices.FilterChanged)
     @on(OptionList.OptionHighlighted)
     def _draw(self) -> None:
         item = self.selected

@@ -59,7 +59,7 @@ async def test_the_log_is_searched_and_filtered_and_an_event_opens(scene):
         await press(pilot, "enter")
         assert [each.text for each in log.items] == ["event <17>"]
         await press(pilot, "f", *"refused", "enter")
-        assert "No event matches" in text_of(pilot.app)
+        assert "/<17> 0 of" in text_of(pilot.app)
         await press(pilot, "backspace", "f", *"refused", "enter", "enter")
         assert log.selected.hash in text_of(pilot.app)
         assert log.selected.text == "event <0>"

@@ -56,7 +56,7 @@ async def test_a_task_is_edited_and_a_bad_priority_is_refused(scene):
 @slow
 async def test_the_board_scrolls_to_every_lane_on_a_small_screen(busy):
     async with busy.cockpit((80, 24)) as pilot:
-        await press(pilot, "b")
+        await press(pilot, "b", "B")
         seen = []
         for _ in range(5):
             seen.append(selected(pilot).task.name)

@@ -75,7 +75,7 @@ async def test_the_board_shows_thirty_tasks_and_the_palette_finds_one(thirty):
         await press(pilot, "j", "right")
         assert board.index_at(30, 2) == board.index > 2
         await press(pilot, "B")
-        assert "queued" in text_of(pilot.app) or "waiting" in text_of(pilot.app)
+        assert "job 27" in shown and "job 27" not in "".join(board.line_at(y)[0].plain for y in range(9))
         await press(pilot, "ctrl+p")
         await write(pilot, "gift")
         await press(pilot, "enter")

@@ -25,6 +25,7 @@ def test_a_preview_drops_hashes_and_nothing_else():
     assert without_hashes(kept) == kept
 
 
+@pytest.mark.slow
 async def test_no_screen_of_a_busy_project_shows_a_pattern_a_token_or_a_bare_hash(busy):
     dialog = next(name for name in TITLES if name.startswith("claude") and expected(name) == "blocked")
     seen = look("claude", captured(dialog))
