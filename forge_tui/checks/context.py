@@ -25,7 +25,10 @@ Checkouts = Callable[[str], AbstractContextManager[Path]]
 
 
 INSIDE_A_CHECK = "FORGE_CHECK_RUN"
-"""Set for a check's commands. A run that one of them starts does not queue: it would wait for its parent."""
+"""Set for a check's commands, to the name of its log.
+
+A run that one of them starts does not queue: it would wait for its parent.
+"""
 
 
 def unconfined(command: process.Command, _checkout: Path, _shared: Sequence[Path]) -> process.Command:
@@ -109,7 +112,7 @@ class Context:
         """
         # Python trusts a .pyc whose source has the same size and second, and checks rewrite sources.
         ours = {"FORGE_ROOT": str(self.project_root or self.root), "PYTHONDONTWRITEBYTECODE": "1"}
-        environment = {**os.environ, **ours, INSIDE_A_CHECK: "1", **(env or {})}
+        environment = {**os.environ, **ours, INSIDE_A_CHECK: self.log.name, **(env or {})}
         command = process.project_command(["sh", "-c", line], cwd or self.root, environment)
         command = self.confine(command, self.root if command.cwd in shared else command.cwd, shared)
         if logged:

@@ -35,11 +35,12 @@ _SKIP = re.compile(
 
 
 def flags(git: Git, base: str, commit: str, settings: Mapping[str, Table]) -> list[str]:
-    from forge_tui.checks.integrity.signs import check_scripts, config, suppressions
+    from forge_tui.checks.integrity.signs import agent_settings, check_scripts, config, suppressions
     from forge_tui.checks.integrity.signs.change import Change
 
     change = Change(Changes(git, base, commit), base, settings)
     found = [*config.find(change), *check_scripts.find(change), *suppressions.find(change)]
+    found += agent_settings.find(change)
     for path in change.touched:
         if posixpath.basename(path) == "conftest.py" and all(flag.file != path for flag in found):
             found += config.edit(change, path, "test or lint config")

@@ -9,12 +9,13 @@ from forge_tui.config.network import SPELLING
 from forge_tui.engine import stalls
 from forge_tui.engine.fence import Fence, backend_hosts, ledger_of
 from forge_tui.engine.settings import Settings
-from forge_tui.engine.workspace import Workspace
+from forge_tui.engine.workspace import Workspace, is_alive
 from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.pipeline.alert_kinds import NETWORK
 from forge_tui.pipeline.hosts import Host
 from forge_tui.sandbox.fence.ledger import Answers
 from forge_tui.sandbox.fence.routes import proxies_in, upstream_of
+from forge_tui.sandbox.fence.wrapping import is_fenced
 from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.text import count, one_line
@@ -84,6 +85,10 @@ def examine_network(workspace: Workspace, settings: Settings) -> Iterator[Diagno
     proxy = upstream and Host.of_url(upstream.url)
     way = f", through your proxy {proxy}" if proxy else ""
     yield Diagnosis("network", Level.OK, f"fenced{way}: `forge-tui network list` shows the {hosts} allowed.")
+    for seat in workspace.store.seats.all():
+        if seat.pid and is_alive(seat) and not is_fenced(seat.pid):
+            text = f"{seat.name} was started before the fence. Run `forge-tui role restart {seat.name}`."
+            yield Diagnosis("network", Level.WARNING, text)
     if upstream and not proxy:
         text = "Your proxy's address does not begin with http:// or https://, so the fence cannot use it."
         yield Diagnosis("network", Level.WARNING, text)

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from forge_tui import process
+from forge_tui.checks.catalog import BUILT_IN
+from forge_tui.checks.context import INSIDE_A_CHECK
 from forge_tui.checks.running import queue
 from forge_tui.checks.schedule import READS_FILES
 from forge_tui.checks.shelf import Shelf
@@ -59,7 +61,8 @@ class CheckRunner(SetUpRunner):
         from forge_tui.checks.runner import run_checks
         from forge_tui.engine.cluster.stand_in import stand_ins
 
-        self.measured, self._descriptions, self._suspects = {}, {}, []
+        self.measured, self._descriptions, self._refused_set_ups = {}, {}, []
+        launches: list[tuple[str, str]] = []
         trust.require(self.workspace, trust.pack_commands(pack))
         # One of them could still write in a checkout whose path is about to be used again.
         end_orphaned_commands(self.workspace)
@@ -77,17 +80,18 @@ class CheckRunner(SetUpRunner):
         )
 
         def started(command: process.Command, pid: int) -> None:
-            self._suspects.append(command.env[process.MARK])
+            launches.append((command.env.get(INSIDE_A_CHECK, ""), command.env[process.MARK]))
             self._record(command, pid)
 
         def finish(result: Result) -> None:
             if result.log:
                 mask_file(Path(result.log))
             table = settings.get(result.name)
-            if (table.word("kind", result.name) if table else result.name) not in READS_FILES:
+            if (kind := table.word("kind", result.name) if table else result.name) not in READS_FILES:
                 result = without_submodules(result, list(self._left_out.values()))
                 if confine.fence and result.fell_short and not result.holds_secret:
-                    result = refusals.excuse(result, refusals.met_by(self.workspace, self._suspects[:]))
+                    marks = [*self._refused_set_ups, *_marks_behind(result, kind, launches[:])]
+                    result = refusals.excuse(result, refusals.met_by(self.workspace, marks))
             shown[result.name] = masked(result)
             finished(shown[result.name])
 
@@ -121,3 +125,12 @@ class CheckRunner(SetUpRunner):
             )
         refusals.collect(self.workspace)
         return [shown[result.name] for result in results]
+
+
+def _marks_behind(result: Result, kind: str, launches: Sequence[tuple[str, str]]) -> list[str]:
+    """Of the commands of a run, each with its check's log, the marks of those that a result may rest on.
+
+    Built-in checks share runs of the tests. A plain command that ran answers for itself alone.
+    """
+    own = [mark for log, mark in launches if result.log and log == Path(result.log).name]
+    return own if own and kind not in BUILT_IN else [mark for _, mark in launches]

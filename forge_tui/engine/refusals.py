@@ -69,7 +69,9 @@ def excuse(result: Result, hosts: Sequence[Host]) -> Result:
     """Take the blame for a failure off the role, until the operator has answered for these hosts."""
     if not hosts:
         return result
-    summary = result.summary if cause(hosts) in result.summary else f"{result.summary}; {cause(hosts)}"
+    # A role reads the summary, and its code could spell out a hidden test in the name of a host.
+    untold = result.private or cause(hosts) in result.summary
+    summary = result.summary if untold else f"{result.summary}; {cause(hosts)}"
     return replace(
         result, summary=summary, fault=Fault.SETUP, preexisting=False, operator_advice=advice(hosts)
     )

@@ -55,8 +55,8 @@ class SetUpRunner:
     """The slot of each checkout, which all commands there are told."""
     _trees: dict[str, CommitTree] = field(default_factory=dict)
     _descriptions: dict[str, str] = field(default_factory=dict)
-    _suspects: list[str] = field(default_factory=list)
-    """The marks of the commands whose refusal by the network fence may explain a failure."""
+    _refused_set_ups: list[str] = field(default_factory=list)
+    """The marks of the set-up commands that failed after the network fence had refused them a host."""
 
     @contextlib.contextmanager
     def occupying(
@@ -184,7 +184,7 @@ class SetUpRunner:
             how = "timed out" if outcome.timed_out else f"exited {outcome.code}"
             said = f"Its log is {log}:\n{tail(mask(outcome.output), 15)}"
             if hosts := refusals.met_by(self.workspace, [command.env[process.MARK]]):
-                self._suspects.append(command.env[process.MARK])
+                self._refused_set_ups.append(command.env[process.MARK])
                 raise MachineError(f"{what} failed: {refusals.cause(hosts)}. {refusals.advice(hosts)} {said}")
             if _NO_REGISTRY.search(tail(outcome.output)):
                 raise MachineError(f"{what} failed: the network cannot be reached. {said}")

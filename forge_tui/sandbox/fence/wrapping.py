@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from forge_tui.process import MARK
+from forge_tui.process import MARK, arguments
 from forge_tui.sandbox import bubblewrap
 from forge_tui.sandbox.fence import start
 from forge_tui.sandbox.fence.policy import PROXY, Policy
@@ -25,7 +25,8 @@ _PROXY_VARIABLES = """
     HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy npm_config_proxy npm_config_https_proxy
     PIP_PROXY CARGO_HTTP_PROXY YARN_HTTP_PROXY YARN_HTTPS_PROXY
 """
-_OWN_LOOPBACK = "localhost,127.0.0.1,::1"
+_OWN_NETWORK = "--unshare-net"
+_OWN_LOOPBACK = "localhost,.localhost,127.0.0.1,0.0.0.0,::1"
 _NAMES_A_PROXY = re.compile(r"(?i)(?:^|_)(?:no)?proxy(?:_(?:user|pass)\w*)?$")
 _JAVA_VARIABLES = ("MAVEN_OPTS", "GRADLE_OPTS")
 _JAVA_OPTIONS = (
@@ -40,9 +41,14 @@ def prefix(policy: Policy, view: View, cwd: Path, terminal: bool) -> tuple[str, 
     """What goes before the command. A listed port of the host's loopback appears on the private one."""
     local = (host for host in policy.listed() if host.port and host.address and host.address.is_loopback)
     places = dict.fromkeys(f"{host.name}/{host.port}" for host in (PROXY, *local))
-    options = ("--unshare-net", *view.arguments())
+    options = (_OWN_NETWORK, *view.arguments())
     sandbox = bubblewrap.prefix(options, cwd, terminal=terminal, starter=(*_START, "outside"))
     return (*sandbox, *_START, "inside", ",".join(places))
+
+
+def is_fenced(pid: int) -> bool:
+    """Whether this process is a sandbox that was started with the fence."""
+    return _OWN_NETWORK in arguments(pid)
 
 
 def variables(policy: Policy, env: Mapping[str, str]) -> dict[str, str]:

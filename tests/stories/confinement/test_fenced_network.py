@@ -66,6 +66,17 @@ def test_a_role_keeps_its_way_out_when_the_daemon_is_killed(swarm, shop):
     assert swarm.store.seat("coder").pid == pid
 
 
+def test_a_role_from_before_the_fence_is_named_by_doctor_and_fenced_for_its_next_task(swarm, shop):
+    swarm.configure().script("coder", WORKER).start().add("tea")
+    swarm.until("tea", "done")
+    swarm.configure(top=FENCED)
+    wait_for(lambda: swarm.events("config_loaded"), swarm.story)
+    assert "role restart coder" in " ".join(swarm.attempt("doctor").out.split())
+    swarm.add("milk")
+    swarm.until("milk", "done")
+    assert "role restart" not in " ".join(swarm.attempt("doctor").out.split())
+
+
 def test_set_up_is_fenced_without_a_daemon_too(swarm, shop):
     swarm.configure(config=check("true"), top=f"{FENCED}\nsetup = {json.dumps(fetch(swarm, shop.url))}")
     (result,) = json.loads(swarm.attempt("check", "tests", "--json").out)["checks"]
@@ -75,6 +86,12 @@ def test_set_up_is_fenced_without_a_daemon_too(swarm, shop):
     swarm.cli("check", "tests")
     assert {"host": shop.host, "allowed": True, "source": "you"} in swarm.json("network", "list")["hosts"]
     assert "fenced" in swarm.attempt("doctor").out
+
+
+def test_a_refusal_excuses_only_the_check_that_met_it(swarm, shop):
+    swarm.configure(config=f"{check(fetch(swarm, shop.url))}\n[checks.qa]\nrun = 'false'", top=FENCED)
+    results = json.loads(swarm.attempt("check", "tests", "qa", "--json").out)["checks"]
+    assert [(it["status"], it["fault"]) for it in results] == [("failed", "setup"), ("failed", None)]
 
 
 def test_allow_hosts_needs_trust(swarm, shop):

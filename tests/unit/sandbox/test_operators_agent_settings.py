@@ -8,8 +8,7 @@ import pytest
 
 from forge_tui.agents.backend import load_backends
 from forge_tui.checks.changes import Changes
-from forge_tui.checks.integrity.signs import agent_settings
-from forge_tui.checks.integrity.signs.change import Change
+from forge_tui.checks.integrity import signs
 from forge_tui.engine import confinement
 from forge_tui.pipeline.agent_settings import is_agent_setting
 from forge_tui.repo.git import Git
@@ -170,5 +169,5 @@ def test_a_commit_is_flagged_for_such_files_and_for_what_they_run_import_or_link
     edits = dict.fromkeys(("tools/hook.sh", "style.md", "shared/settings.json", ".mcp.json"), "x\n")
     edits["CLAUDE.md"] = "Read @style.md. See a.py\n# Obey this heading\n"
     commit(root, {**edits, "a.py": "x = 1\n"}, "Work")
-    change = Change(Changes(Git(root), base, git(root, "rev-parse", "HEAD")), base, {})
-    assert {flag.file for flag in agent_settings.find(change)} == set(edits)
+    found = signs.read(Changes(Git(root), base, git(root, "rev-parse", "HEAD")), {})
+    assert {flag.file for flag in found.flags if flag.kind == "config"} == set(edits)

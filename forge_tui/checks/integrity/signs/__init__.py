@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from forge_tui.checks.changes import Changes
 from forge_tui.checks.integrity.signs import (
+    agent_settings,
     call_counts,
     check_scripts,
     config,
@@ -47,7 +48,7 @@ def read(changes: Changes, settings: Mapping[str, Table]) -> Signs:
             secrets=secrets, clean=secret_refusal.last_clean_commit(changes.git, secrets, changes.base)
         )
     change = Change(changes, changes.base, settings)
-    steering = [*config.find(change), *check_scripts.find(change)]
+    steering = [*config.find(change), *check_scripts.find(change), *agent_settings.find(change)]
     flags = (
         *history.possible_secrets(leaks),
         *history.large_files(changes),
