@@ -29,7 +29,7 @@ class Lines:
 
     @property
     def words(self) -> str:
-        return f"+{self.added} -{self.removed} in {count(len(self.paths), 'file')}"
+        return f"+{self.added} -{self.removed} in {count(len(self.paths), 'file')}" if self.paths else "none"
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,6 @@ def total(cards: Sequence[Card]) -> Tally:
     ordered = sorted(cards, key=lambda card: card.task.ended or 0)
     done = [card.tally for card in ordered if card.task.phase is Phase.DONE]
     lines = [it.lines for it in done if it.lines]
-    findings = [it.findings for it in done if it.findings]
     paths = frozenset(path for it in lines for path in it.paths)
     return Tally(
         Lines(paths, sum(it.added for it in lines), sum(it.removed for it in lines))
@@ -181,7 +180,7 @@ def total(cards: Sequence[Card]) -> Tally:
         else None,
         next((it.tests for it in reversed(done) if it.tests), None),
         _all_mutants(it.mutants for it in done if it.mutants),
-        Findings(sum(it.accepted for it in findings), sum(it.open for it in findings)) if findings else None,
+        _all_findings([it.findings for it in done if it.findings or it.lines is None or it.lines.paths]),
         sum(card.tally.seconds for card in cards),
         costs.combined(card.tally.cost for card in cards),
     )
@@ -213,6 +212,12 @@ def _all_mutants(each: Iterable[Mutants]) -> Mutants | None:
         return Mutants(min(part.score for part in parts), None, None)
     judged, killed = sum(part.judged or 0 for part in parts), sum(part.killed or 0 for part in parts)
     return Mutants(1000 * killed // judged / 10, judged, killed)
+
+
+def _all_findings(parts: Sequence[Findings | None]) -> Findings | None:
+    """Adds up the findings. That there are none is said only if each task was looked at."""
+    found = Findings(sum(it.accepted for it in parts if it), sum(it.open for it in parts if it))
+    return found if found.accepted or found.open or (parts and all(parts)) else None
 
 
 def _findings(pack: Pack, latest: Sequence[Result], evidence: Evidence) -> Findings | None:

@@ -112,6 +112,11 @@ class Layout(Page[None]):
     def on_panel_moved(self) -> None:
         self.follow_selection()
 
+    def on_mouse_up(self) -> None:
+        """A click on what takes no focus, such as a preview, leaves the keys with the list."""
+        if self.focused is None:
+            self.go_to(self._focused_last)
+
     def on_main_area_ready(self) -> None:
         self.follow_selection()
 

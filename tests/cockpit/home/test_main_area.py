@@ -61,7 +61,8 @@ async def test_a_task_shows_its_stage_failure_and_diff_and_is_loaded_once(scene,
         shown = text_of(pilot.app)
         for words in ("✓ planner", "┃ ✗ coder ┃", "✗ tests failed: 2 of 41", "cups = 1 - 1", "kettle = True"):
             assert words in shown
-        assert not home.panes.display
+        await pilot.click("Preview", offset=(5, 8))
+        assert (home.panes.display, pilot.app.focused) == (False, home.tasks)
         await look(pilot)
         await press(pilot, "escape")
         assert text_of(pilot.app) == before

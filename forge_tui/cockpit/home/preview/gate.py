@@ -35,7 +35,7 @@ def _body(workspace: Workspace, gate: Gate) -> Body:
     if found.plan:
         lines += section("The plan", lines_of(plan_text.graph(found.plan)))
     lines += section("You will be asked", [SheetLine(line(field.label).plain) for field in gate.fields])
-    for document in found.documents:
+    for document in sorted(found.documents, key=lambda it: it.path.endswith(".feature")):
         lines += section(line(document.path).plain, lines_of(document.text))
     shown = {document.path for document in found.documents}
     lines += diff_section("Diff", [file for file in found.diff if file.path not in shown])

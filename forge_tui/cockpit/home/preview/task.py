@@ -37,7 +37,8 @@ def task_page(workspace: Workspace, view: TaskView, now: float, alert: Alert | N
     age = line(span(now - task.created), IDLE) if task.live else None
     title = joined(task.name, state, line(view.pack.name, IDLE), age, by=" · ")
     head = ((glyphs.ALERT(alert.text[:300]),) if alert else ()) + (_standing(view) if task.live else ())
-    stamp = (task.base, task.commit, task.text, view.failure, view.checks) if task.live else task
+    parts = [(child.commit, child.phase) for child in view.children]
+    stamp = (task.base, task.commit, task.text, parts, view.failure, view.checks) if task.live else task
     load = partial(_body, workspace, view, alert)
     return Page(("task", task.id, alert and alert.id), title, view, head, (stamp, alert), load)
 
