@@ -227,8 +227,8 @@ LEAVING = Scope(
     "leaving",
     "Quitting",
     (
-        Action("leave", "enter,q", "leave it running", "Quit, and leave the swarm running.", True),
-        Action("stop", "x", "stop the swarm", "Quit, and stop the daemon and every role.", True),
+        Action("leave", "enter,q,l", "leave it running", "Quit, and leave the swarm running.", True),
+        Action("stop", "x,s", "stop the swarm", "Quit, and stop the daemon and every role.", True),
         Action("cancel", "escape", "stay", "Stay in the cockpit.", True),
     ),
 )

@@ -99,6 +99,7 @@ MEANINGS = (
     Meaning("right_parenthesis,left_parenthesis", "Next, previous mark", "next_mark previous_mark"),
     Meaning("n,N", "next, previous match", "next_match previous_match older newer", only="During a search"),
     Meaning("n", "no", "no trust.back", only="In a question"),
+    Meaning("l,s", "leave the swarm running, stop it", "leaving.leave leaving.stop", only="On quitting"),
 )
 
 
