@@ -35,7 +35,7 @@ class Workspace:
         self.root = location.root
         self.state = location.common_dir / "forge-tui"
         self.git = Git(location.root)
-        self.worktrees = Worktrees(location, self._is_fenced)
+        self.worktrees = Worktrees(location, is_fenced=self._is_fenced)
 
     @classmethod
     def find(cls, folder: Path) -> "Workspace":

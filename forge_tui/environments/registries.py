@@ -69,8 +69,8 @@ def _in_toml(tree: Tree, path: str) -> list[str]:
     for table in (data, *(table_at(data, "tool", tool) for tool in ("uv", "poetry", "pdm"))):
         found += (table.get(key) for key in ("index-url", "extra-index-url", "find-links"))
         found += (value_at(row, "url") for key in ("index", "source") for row in list_at(table, key))
-    for table, key in (("source", "registry"), ("registries", "index")):
-        found += (value_at(each, key) for each in table_at(data, table).values())
+    for section, key in (("source", "registry"), ("registries", "index")):
+        found += (value_at(each, key) for each in table_at(data, section).values())
     return [str(value) for value in found if value]
 
 

@@ -25,7 +25,7 @@ MARKER = "# forge-tui"
 @dataclass(frozen=True)
 class Worktrees:
     location: Location
-    is_fenced: Callable[[], bool] = field(default=lambda: False, compare=False)
+    is_fenced: Callable[[], bool] = field(default=lambda: False, compare=False, kw_only=True)
     """Whether the network is fenced, so that nothing is fetched from an address that an agent chose."""
 
     @property
