@@ -91,12 +91,13 @@ def interrupt(workspace: Workspace, name: str) -> str:
             store.seats.change(seat.id, reminded=held.id if held else None)
             store.audit.record(AuditKind.ROLE_INTERRUPTED, OPERATOR, name, role=name)
         client.keys(pane.id, *(backend.interrupt_keys or ("C-c",)))
-    if not backend.interrupt_keys and _exits_soon(seat):
-        return (
-            f"Ctrl-C ended {name}: [agents.{backend.name}] has no interrupt_keys. "
-            "Its worktree and task are kept. If it exited with an error it restarts by itself; "
-            "if not, restart it."
-        )
+        if not backend.interrupt_keys and _exits_soon(seat):
+            status = client.panes().get(name, pane).exit_status
+            again = status != 0 and seat.crashes < settings.config.supervision.max_restarts
+            return (
+                f"Ctrl-C ended {name}: [agents.{backend.name}] has no interrupt_keys. Its worktree and task "
+                f"are kept; {'it restarts by itself' if again else 'restart it to carry on'}."
+            )
     return f"Interrupted {name}. {kept}"
 
 

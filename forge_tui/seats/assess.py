@@ -91,7 +91,11 @@ def _at_rest(it: Situation, limits: Supervision) -> NextStep:
     if not (it.has_mail or it.holding):
         return NextStep(RoleState.IDLE)
     if it.person or it.verdict.draft:
-        cause = "a half-typed line is in its pane" if it.verdict.draft else "somebody has its keyboard"
+        cause = (
+            "a half-typed line is in its pane; send or clear that line"
+            if it.verdict.draft
+            else "somebody has its keyboard; leave its pane to let it start"
+        )
         concern = RoleAlert("draft", f"{name} has work, but is not woken while {cause}", excerpt)
         return NextStep(RoleState.IDLE, concern if overdue else None)
     if it.has_mail:

@@ -95,6 +95,11 @@ class Client:
         """A string per row. Row 0 tops the screen and history is negative; `styled` is for `sgr.parse`."""
         return self._read(pane_id, _capture(pane_id, styled, start, end))[0]
 
+    def unwrapped(self, pane_id: str, *ranges: tuple[int, int]) -> list[str]:
+        """The plain text from each first row to each last, with wrapped lines joined, in one round trip."""
+        commands = (f"{_capture(pane_id, False, *rows)} -J" for rows in ranges)
+        return ["\n".join(lines) for lines in self._link.ask(*commands)]
+
     def look(self, pane_id: str, start: int | None = None, end: int | None = None) -> tuple[Pane, list[str]]:
         """A pane and its styled capture in one round trip. A later move of its cursor is new output."""
         listing = f"list-panes -t {quote(pane_id)} -F '{PANE_FORMAT}'"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from textual import events
 from textual.containers import Container
+from textual.geometry import Size
 from textual.message import Message
 
 from forge_tui.cockpit import terminal
@@ -19,6 +20,8 @@ from forge_tui.tmux.server import Server
 
 _LEAST = (38, 8)
 """A smaller tile shows too little to be worth its place."""
+_TO_TYPE_IN = (82, 16)
+"""A narrower tile pans sideways, and a lower one cuts off an agent's dialogs. The frame is included."""
 
 
 class Panes(Keyed, Container):
@@ -29,7 +32,7 @@ class Panes(Keyed, Container):
 
     @dataclass
     class Hidden(Message):
-        """How many seats have a pane that does not fit. It is 0 while every role has one seat."""
+        """How many seats have a pane that does not fit."""
 
         count: int
 
@@ -41,7 +44,8 @@ class Panes(Keyed, Container):
         self._selected: str | None = None
         self._resting: set[str] = set()
         """The further seats that have no pane to show. Only the selected one gets a tile."""
-        self._counts_hidden = False
+        self._room = Size()
+        """The size when it was last shown and not zoomed."""
 
     def on_unmount(self) -> None:
         self.hub.close()
@@ -50,12 +54,22 @@ class Panes(Keyed, Container):
     def tile(self) -> Tile | None:
         return self.tiles.get(self._selected or "")
 
+    @property
+    def is_cramped(self) -> bool:
+        """Says whether the tiles are too small to type in. It does not wait for them to be laid out."""
+        columns, rows = grid(len(self._names), *self._room) if self.grid else (1, 1)
+        return self._room.width // columns < _TO_TYPE_IN[0] or self._room.height // rows < _TO_TYPE_IN[1]
+
+    @property
+    def _names(self) -> list[str]:
+        return [name for name in self.tiles if name not in self._resting or name == self._selected]
+
     def show(self, picture: Snapshot) -> None:
         roles = {role.seat.name: role for role in picture.overview.roles}
         further = [role.seat for role in roles.values() if role.seat.is_further]
         resting = {seat.name for seat in further if seat.state is RoleState.STOPPED and not seat.halted}
         if list(roles) != list(self.tiles) or resting != self._resting:
-            self._resting, self._counts_hidden = resting, bool(further)
+            self._resting = resting
             for name in self.tiles.keys() - roles.keys():
                 self.tiles[name].remove()
             self.tiles = {name: self.tiles.get(name) or Tile(role, self.hub) for name, role in roles.items()}
@@ -72,7 +86,7 @@ class Panes(Keyed, Container):
             self.fit_tiles()
 
     def fit_tiles(self) -> None:
-        names = [name for name in self.tiles if name not in self._resting or name == self._selected]
+        names = self._names
         columns, rows = grid(len(names), *self.size) if self.grid and not self.zoomed else (1, 1)
         place, page = names.index(self._selected) if self._selected in names else 0, columns * rows
         first = max(0, min(place // page * page, len(names) - page))
@@ -82,12 +96,14 @@ class Panes(Keyed, Container):
             tile.display = name in shown
             tile.set_class(name == self._selected, "-selected")
             tile.styles.column_span = 1 + page - len(shown) if [name] == shown[-1:] else 1
-        self.post_message(self.Hidden(len(names) - len(shown) if self._counts_hidden else 0))
+        self.post_message(self.Hidden(len(names) - len(shown)))
 
     def allow_focus(self) -> bool:
         return self.zoomed
 
     def on_resize(self, _: events.Resize) -> None:
+        if self.size and not self.zoomed:
+            self._room = self.size
         self.fit_tiles()
 
     def why_not(self, action: str) -> str | None:

@@ -29,6 +29,13 @@ class Frame:
             return top if top <= cursor[1] else max(0, cursor[1] - height // 2)
         return max(0, last - height + 1)
 
+    def row_of(self, index: int) -> int:
+        """The row of one of `lines`, counted from the oldest line of the history."""
+        return (self.pane.history_size if self.pane else 0) + (self.first_row or 0) + index
+
+    def lines_in(self, rows: range) -> list[sgr.Line]:
+        return [line for index, line in enumerate(self.lines) if self.row_of(index) in rows]
+
     def left(self, width: int) -> int:
         """The first of `width` columns that keep the cursor in sight, moving by half a tile."""
         if self.pane is None or self.cursor is None or self.cursor[0] < width:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from forge_tui.cockpit.terminal.feed import Feed, FeedOptions
 from forge_tui.cockpit.terminal.frame import SMALLEST, Frame
@@ -15,6 +16,7 @@ from forge_tui.tmux import sgr
 from forge_tui.tmux.client import Client, Pane, TmuxError
 from forge_tui.tmux.server import Server
 
+Value = TypeVar("Value")
 _RETRY = 0.5
 
 
@@ -83,15 +85,21 @@ class PaneHub:
 
     def history(self, role: str) -> Future[list[sgr.Line]]:
         """Every line that tmux has kept of a role's pane. Fails with `TmuxError`."""
-        lines: Future[list[sgr.Line]] = Future()
-        lines.set_running_or_notify_cancel()
+        return self.ask(
+            role, lambda client, pane: sgr.parse(client.capture(pane.id, styled=True, start=-1_000_000))
+        )
+
+    def ask(self, role: str, read: Callable[[Client, Pane], Value]) -> Future[Value]:
+        """Reads something from a role's pane, on the hub's thread. Fails with `TmuxError`."""
+        answer: Future[Value] = Future()
+        answer.set_running_or_notify_cancel()
 
         def run(client: Client, pane: Pane) -> None:
-            lines.set_result(sgr.parse(client.capture(pane.id, styled=True, start=-1_000_000)))
+            answer.set_result(read(client, pane))
 
-        self._jobs.append(_Job(role, run, lambda reason: lines.set_exception(TmuxError(reason))))
+        self._jobs.append(_Job(role, run, lambda reason: answer.set_exception(TmuxError(reason))))
         self._wake_thread()
-        return lines
+        return answer
 
     def _wake_thread(self) -> None:
         if self._thread.ident is None:

@@ -1,26 +1,19 @@
-"""A widget that shows a role's live pane, and passes keys and the mouse on to it."""
+"""A widget that shows a role's live pane, passes keys and the mouse on to it, and copies from it."""
 
 import asyncio
-import contextlib
-import contextvars
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from textual import events
-from textual.geometry import Offset, Region
 from textual.message import Message
-from textual.reactive import reactive, var
-from textual.strip import Strip
-from textual.widget import Widget
 
 from forge_tui.cockpit.terminal import strokes
-from forge_tui.cockpit.terminal.feed import Feed
+from forge_tui.cockpit.terminal.display import PaneDisplay
 from forge_tui.cockpit.terminal.frame import Frame
 from forge_tui.cockpit.terminal.hub import PaneHub
-from forge_tui.cockpit.terminal.paint import Palette, paint, with_cursor
-from forge_tui.text import one_line
-from forge_tui.tmux import sgr
+from forge_tui.cockpit.terminal.selection import Cell, Selection
+from forge_tui.text import count
+from forge_tui.tmux.client import TmuxError
 
 _WHEEL_ROWS = 3
 
@@ -34,20 +27,9 @@ class _ViewMessage(Message):
         return self.view
 
 
-class PaneView(Widget, can_focus=True):
-    """Shows the pane of `role`, and sizes it to fit. Borders, titles and layout are the app's.
+class PaneView(PaneDisplay, can_focus=True):
+    """A drag selects and copies, unless the pane has the keyboard and its program has asked for the mouse."""
 
-    To zoom, make the view larger. A view that is not displayed costs nothing. `frame` is what is shown:
-    `frame.pane` (None without one), `frame.stale`, and `frame.first_row` when scrolled back.
-    """
-
-    DEFAULT_CSS = "PaneView { width: 1fr; height: 1fr; background: $background; color: $foreground; }"
-    ALLOW_SELECT = False
-
-    typing = var(False, init=False)
-    """Set it to focus the view and give the pane every key but the `release_keys`."""
-    placeholder = reactive("Not started")
-    """Shown while the role has no pane."""
     shift_enter = b"\n"
     """What Shift+Enter sends. Agents read a line feed as a new line that does not submit."""
 
@@ -63,46 +45,16 @@ class PaneView(Widget, can_focus=True):
 
         reason: str
 
-    class _Updated(Message, bubble=False):
-        def can_replace(self, message: Message) -> bool:
-            return isinstance(message, type(self))
-
     def __init__(self, role: str, hub: PaneHub, **options: Any) -> None:
-        super().__init__(**options)
-        self.role, self.hub = role, hub
-        self.frame = Frame()
-        self._feed = Feed(
-            role,
-            updated=lambda: self._from_hub(lambda: self.post_message(self._Updated())),
-            failed=lambda reason: self._from_hub(lambda: self.post_message(self.Undelivered(self, reason))),
-        )
-        self._origin = Offset()
+        super().__init__(role, hub, **options)
         self._live_top = 0
-        self._strips: list[Strip] = []
-        self._palette: Palette | None = None
-        self._painted: tuple[object, list[Strip]] = (None, [])
+        self._pressed: Cell | None = None
+        """Where the button went down, for as long as it is held."""
+        self._dragged = False
 
     @property
     def release_keys(self) -> list[str]:
         return ["ctrl+]"]
-
-    @property
-    def text(self) -> str:
-        """What the view shows, as plain text."""
-        return "\n".join(strip.text.rstrip() for strip in self._draw())
-
-    def on_mount(self) -> None:
-        self._event_loop, self._app_context = asyncio.get_running_loop(), contextvars.copy_context()
-        self.hub.add(self._feed)
-
-    def on_unmount(self) -> None:
-        self.hub.discard(self._feed)
-
-    def on_hide(self) -> None:
-        self._set_options(visible=False)
-
-    def on_resize(self) -> None:
-        self._set_options(visible=True, size=tuple(self.size))
 
     def on_focus(self) -> None:
         self._set_options(focused=True)
@@ -113,13 +65,8 @@ class PaneView(Widget, can_focus=True):
         if self.app.app_focus and self.screen.focused is not self:
             self.typing = False
 
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        if self._palette:
-            self._palette = None
-            self.refresh()
-
     def watch_typing(self, typing: bool) -> None:
+        self.selection = None
         self.set_class(typing, "-typing")
         if typing and self.is_mounted:
             self.screen.set_focus(self)
@@ -149,15 +96,35 @@ class PaneView(Widget, can_focus=True):
             self._type(strokes.Pasted(event.text))
 
     def on_mouse_down(self, event: events.MouseEvent) -> None:
-        if self.typing:
-            self._type(self._report(event))
-
-    def on_mouse_up(self, event: events.MouseEvent) -> None:
-        self.on_mouse_down(event)
+        self.selection, self._dragged = None, False
+        if self.typing and (report := self._report(event)):
+            self._type(report)
+        elif event.button == 1 and self.frame.pane:
+            self._pressed = self._cell_at(event)
+            self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseEvent) -> None:
-        if self.typing and (report := self._report(event)):
+        if self._pressed and not event.button:  # It was let go where this view could not see it.
+            self._end_drag()
+        elif self._pressed:
+            self._drag_to(event)
+            y = event.screen_y - self.content_region.y
+            if beyond := min(y, 0) or max(y - self.size.height + 1, 0):
+                self._scroll_history(beyond)
+        elif self.typing and (report := self._report(event)):
             self.hub.send(self._feed, report)
+
+    def on_mouse_up(self, event: events.MouseEvent) -> None:
+        if self._pressed:
+            self._drag_to(event)
+            self._end_drag()
+        elif self.typing:
+            self._type(self._report(event))
+
+    def on_click(self, event: events.Click) -> None:
+        """Textual ends a drag with a click, which would give the pane the keyboard."""
+        if self._dragged:
+            event.stop()
 
     def on_mouse_scroll_up(self, event: events.MouseEvent) -> None:
         self._wheel(event, -_WHEEL_ROWS)
@@ -165,80 +132,50 @@ class PaneView(Widget, can_focus=True):
     def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
         self._wheel(event, _WHEEL_ROWS)
 
-    def on_pane_view__updated(self) -> None:
-        if not self.app.screen_stack:  # The app is closing.
-            return
-        before, self.frame = self.frame, self._feed.frame
+    def _follow_frame(self, before: Frame) -> None:
         if _identity(before) != _identity(self.frame):
+            self.selection = None
             self._set_options(pinned=None)
             self.post_message(self.Changed(self))
-        front = self.app.screen
-        if self.screen is not front and (front.styles.background.a == 1 or not self.screen.is_current):
-            self._set_options(visible=False)  # Until it is next drawn; a covered widget gets no event.
-            self.refresh()
-        else:
-            self._refresh_changed_rows()
+        elif self.selection and not self._pressed:
+            rows = self.selection.rows
+            if before.lines_in(rows) != self.frame.lines_in(rows):
+                self.selection = None
 
-    def _refresh_changed_rows(self) -> None:
-        """Redraws only the rows that changed, so that an echoed key costs one row."""
-        before, self._strips = self._strips, self._draw()
-        if len(before) != len(self._strips):
-            self.refresh()
-        elif rows := [y for y, strip in enumerate(self._strips) if strip is not before[y]]:
-            self.refresh(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
-        elif self.typing:
-            # The terminal's cursor moves only with a redraw.
-            self.refresh(Region(0, 0, 1, 1))
+    def _report_failure(self, reason: str) -> None:
+        self.post_message(self.Undelivered(self, reason))
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._set_options(visible=True, size=tuple(self.size))
-        self._strips = self._draw()
-        if self.typing and self.has_focus and (pane := self.frame.pane):
-            # An input method puts its window at the terminal's cursor, even a hidden one.
-            cursor = Offset(pane.cursor_x, pane.cursor_y) - self._origin
-            self.app.cursor_position = self.content_region.offset + cursor.clamp(*self.size)
-        return super().render_lines(crop)
+    def _cell_at(self, event: events.MouseEvent) -> Cell:
+        """Returns the cell under the pointer. Beyond the right edge lies all that the tile cuts off."""
+        x, y = event.screen_offset - self.content_region.offset
+        pane, (width, height) = self.frame.pane, self.size
+        column = pane.width if pane and x >= width else max(0, self._origin.x + x)
+        return Cell(self.frame.row_of(self._origin.y + max(0, min(y, height - 1))), column)
 
-    def render_line(self, y: int) -> Strip:
-        return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width)
+    def _drag_to(self, event: events.MouseEvent) -> None:
+        cell = self._cell_at(event)
+        if self._pressed and (self._dragged or cell != self._pressed):
+            self.selection, self._dragged = Selection(self._pressed, cell), True
 
-    def _draw(self) -> list[Strip]:
-        """Returns the painted rows. They are cached, because each update asks for them twice."""
-        self._palette = self._palette or Palette.of(self)
-        inputs = (self.frame, self._palette, self.size, self.typing, self.placeholder)
-        if inputs != self._painted[0]:
-            self._painted = inputs, self._paint(self.frame, self._palette, *self.size)
-        return self._painted[1]
+    def _end_drag(self) -> None:
+        self._pressed = None
+        self.release_mouse()
+        if self.selection:
+            self.run_worker(self._copy(self.selection))
 
-    def _paint(self, frame: Frame, palette: Palette, width: int, height: int) -> list[Strip]:
-        rows = range(height)
-        if frame.pane is None:
-            words = one_line(self.placeholder).center(width)
-            middle = (sgr.Run(words, sgr.Style(dim=True)),)
-            return [paint(middle if y == (height - 1) // 2 else (), palette, 0, width) for y in rows]
-        note = "stale: no connection to tmux" if frame.stale else ""
-        if not note and frame.first_row is not None:
-            note = "history: scroll down to return"
-        left, top = frame.left(width) if self.typing else 0, frame.top(height - bool(note))
-        self._origin = Offset(left, top)
-        lines = [frame.lines[top + y] if top + y < len(frame.lines) else () for y in rows]
-        strips = [paint(line, palette, left, width) for line in lines]
-        if note and strips:
-            strips[-1] = paint((sgr.Run(f" {note} ", sgr.Style(reverse=True)),), palette, 0, width)
-        elif self.typing and (cursor := frame.cursor) and cursor[1] - top in rows:
-            strips[cursor[1] - top] = with_cursor(strips[cursor[1] - top], cursor[0] - left)
-        return strips
-
-    def _from_hub(self, post: Callable[[], object]) -> None:
-        """Passes a callback from the hub's thread to the UI loop. Posting directly could raise there."""
-        with contextlib.suppress(RuntimeError):  # The loop has closed.
-            self._event_loop.call_soon_threadsafe(post, context=self._app_context)
-
-    def _set_options(self, **changes: Any) -> None:
-        self.hub.update(self._feed, replace(self._feed.wish, **changes))
+    async def _copy(self, selection: Selection) -> None:
+        try:
+            text = await asyncio.wrap_future(self.hub.ask(self.role, selection.read))
+        except TmuxError as error:
+            self.app.notify(f"Not copied: {error}", severity="error")
+            return
+        if text:
+            self.app.copy_to_clipboard(text)
+            self.app.notify(f"Copied {count(len(text), 'character')}.", timeout=2)
 
     def _type(self, stroke: strokes.Stroke | None) -> None:
         if stroke:
+            self.selection = None
             self._set_options(pinned=None)
             self.hub.send(self._feed, stroke)
 
@@ -250,9 +187,13 @@ class PaneView(Widget, can_focus=True):
 
     def _wheel(self, event: events.MouseEvent, rows: int) -> None:
         event.stop()
-        if report := self._report(event):
+        if not self._pressed and (report := self._report(event)):
             self.hub.send(self._feed, report)
-        elif pane := self.frame.pane:
+        else:
+            self._scroll_history(rows)
+
+    def _scroll_history(self, rows: int) -> None:
+        if pane := self.frame.pane:
             if self.frame.first_row is None:
                 self._live_top = self.frame.top(self.size.height)
             live, pinned = pane.history_size + self._live_top, self._feed.wish.pinned
