@@ -114,7 +114,8 @@ class Tile(Vertical):
 
     def holds_up(self, role: RoleView, picture: Snapshot) -> bool:
         """Says whether the role would be woken for its mail, if this tile did not have the keyboard."""
-        ready = role.seat.state is RoleState.IDLE is self.role.seat.state and role.new > 0
+        answered = self.role.seat.state is RoleState.BLOCKED  # Then `show` is about to end the hold.
+        ready = role.seat.state is RoleState.IDLE and role.new > 0 and not answered
         return ready and self.view.typing and self.view.holds and not halt_of(picture.overview)
 
     def on_click(self) -> None:
