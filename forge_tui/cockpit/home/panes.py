@@ -87,7 +87,7 @@ class Panes(Keyed, Container):
 
     def fit_tiles(self) -> None:
         names = self._names
-        columns, rows = grid(len(names), *self.size) if self.grid and not self.zoomed else (1, 1)
+        columns, rows = grid(len(names), *self._room) if self.grid and not self.zoomed else (1, 1)
         place, page = names.index(self._selected) if self._selected in names else 0, columns * rows
         first = max(0, min(place // page * page, len(names) - page))
         self.styles.grid_size_columns, self.styles.grid_size_rows = columns, rows
