@@ -1,7 +1,7 @@
 """Provides a list to select from, a page that is built around one, and a dialog that chooses from one."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -43,8 +43,8 @@ class Choices(Filtered, OptionList, Generic[Key], inherit_bindings=False):
     class FilterChanged(Message):
         """The operator has changed the filter."""
 
-    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, id: str | None = None, classes: str | None = None, **options: Any) -> None:
+        super().__init__(id=id, classes=classes, **options)
         self._rows: list[tuple[Key | None, Content]] = []
         self._all_rows = self._rows
         self._also: set[Key] = set()

@@ -43,6 +43,19 @@ class Index(Choices[int]):
         Binding("pageup", "turn(-1)", show=False),
     ]
 
+    def __init__(
+        self,
+        *content: Content,
+        name: str | None = None,
+        id: str | None = None,
+        classes: str | None = None,
+        disabled: bool = False,
+        markup: bool = True,
+        compact: bool = False,
+    ) -> None:
+        super().__init__(id, classes, name=name, disabled=disabled, markup=markup, compact=compact)
+        self.show(enumerate(content))
+
     def action_turn(self, pages: int) -> None:
         if isinstance(page := self.query_ancestor(Browser).viewer.page, CursorView):
             page.action_turn(pages)
@@ -98,7 +111,8 @@ class Browser(Widget):
         self.entries, self._empty = entries, empty
         scrolled = self.index.scroll_y
         with self.index.prevent(OptionList.OptionHighlighted):
-            place = next((n for n, entry in enumerate(entries) if entry.key == wanted), None)
+            otherwise = None if self.index.filter_text else 0
+            place = next((n for n, entry in enumerate(entries) if entry.key == wanted), otherwise)
             self.index.show(enumerate(entry.label for entry in entries), place)
             self.index.scroll_y = scrolled
         self.index.display = len(entries) > 1 or bool(self.index.filter_text)

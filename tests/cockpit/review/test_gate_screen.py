@@ -99,7 +99,7 @@ async def test_a_link_opens_only_after_a_yes_and_only_on_the_web(scene, tmp_path
     program(tmp_path, monkeypatch, "xdg-open open", f'echo "$1" >> "{opened}"')
     files = {"plans/a.md": "[here](http://127.0.0.1:9/policy)\n", "plans/b.md": "[here](../shop.py)\n"}
     async with driving(scene.at(scene.gate(files))) as pilot:
-        await pilot.click(pilot.app.screen.viewer.page, offset=(2, 0))
+        await pilot.click(pilot.app.screen.viewer.page, offset=(4, 0))
         await until(pilot, "http://127.0.0.1:9/policy")
         await press(pilot, "enter", "n", "}", "L")
         assert "Only web links" in toasts(pilot.app)[-1]
