@@ -1,6 +1,5 @@
 """The home screen: it keeps its parts up to date, and opens what they point at."""
 
-import threading
 from functools import partial
 
 from textual import events
@@ -13,11 +12,11 @@ from forge_tui.cockpit.home.endings import Endings
 from forge_tui.cockpit.home.header import halt_of
 from forge_tui.cockpit.home.mood import mood_of
 from forge_tui.cockpit.home.need_keys import NeedKeys
+from forge_tui.cockpit.home.pane_keys import PaneKeys
 from forge_tui.cockpit.home.role_keys import RoleKeys
 from forge_tui.cockpit.home.snapshot import Snapshot
 from forge_tui.cockpit.home.snapshot_loader import SnapshotLoader
-from forge_tui.cockpit.terminal import PaneView
-from forge_tui.commands import log, notices, roles, swarm
+from forge_tui.commands import log, notices, swarm
 from forge_tui.commands.overview import bell
 from forge_tui.commands.since_you_left import ended_tasks
 from forge_tui.daemon.embedded import EmbeddedDaemon
@@ -26,7 +25,7 @@ from forge_tui.engine.workspace import Workspace
 _TICK, _MARK_SEEN = 5.0, 30.0
 
 
-class HomeScreen(RoleKeys, Endings, NeedKeys):
+class HomeScreen(RoleKeys, Endings, NeedKeys, PaneKeys):
     SCOPE = HOME
     first_task = False
     """Set-up has just ended, so the new-task dialog opens by itself."""
@@ -37,9 +36,7 @@ class HomeScreen(RoleKeys, Endings, NeedKeys):
         self._loader = SnapshotLoader(workspace)
         self._resumed = False
         self._reading = self._outdated = self._watching = self._awaits_first_alert = False
-        self._typing_in: str | None = None
         self._missed: list[int] = []
-        self._recording = threading.Lock()
 
     def on_mount(self) -> None:
         self.work(lambda: (log.unseen(self.workspace), ended_tasks(self.workspace)), self._welcome)
@@ -130,31 +127,8 @@ class HomeScreen(RoleKeys, Endings, NeedKeys):
         else:
             navigation.task(self.app, self.workspace, task_id)
 
-    def action_type_in_pane(self) -> None:
-        super().action_type_in_pane()
-        self.follow_selection()
-        self._record_typing()
-
-    def on_pane_view_released(self, event: PaneView.Released) -> None:
-        if self.focused in (event.view, None) and not event.view.typing:
-            self.go_to(self.roles)
-        self._record_typing()
-
-    def on_pane_view_undelivered(self, event: PaneView.Undelivered) -> None:
-        self.app.notify(f"Not typed: {event.reason}", severity="error")
-
     def _load(self) -> tuple[Snapshot, bool]:
         return self._loader.take(), notices.take_bells(self.workspace)
-
-    def _record_typing(self) -> None:
-        self._typing_in = next((name for name, tile in self.panes.tiles.items() if tile.view.typing), None)
-
-        def record() -> None:
-            # Workers may run out of order, so each records what is true when its turn comes.
-            with self._recording:
-                roles.set_typing(self.workspace, self._typing_in)
-
-        self.command(record)
 
     def _watch_once_drawn(self) -> None:
         """Starts the watcher and the daemon after the first frame, which they would hold up."""
@@ -188,7 +162,7 @@ class HomeScreen(RoleKeys, Endings, NeedKeys):
             self._missed = []
 
     def _show(self, taken: tuple[Snapshot, bool]) -> None:
-        snapshot, ring = taken
+        snapshot, ring = self.with_keyboard_alert(taken[0]), taken[1]
         if (words := snapshot.unconfined) != (self.snapshot.unconfined if self.snapshot else ""):
             self.caution.say(words and f"{words} {self._how_to_hide}", "back")
         before, self.snapshot, self._reading = self.snapshot, snapshot, False
@@ -215,7 +189,7 @@ class HomeScreen(RoleKeys, Endings, NeedKeys):
         role = next((alert.role for alert in snapshot.overview.alerts if alert.role), None)
         if role and self._awaits_first_alert:
             self._awaits_first_alert = False
-            if self._typing_in is None:
+            if self.typing_in is None:
                 self.roles.select_named(role)
 
     def _fail(self, problem: str) -> None:

@@ -8,8 +8,9 @@ from forge_tui.checks.conclusion import ending
 from forge_tui.cockpit.home.check_log import evidence
 from forge_tui.cockpit.home.preview import task as task_preview
 from forge_tui.cockpit.viewers.sheet import Tone
-from forge_tui.commands import checks, log, since_you_left
+from forge_tui.commands import checks, gates, log, since_you_left, tasks
 from forge_tui.commands.check_history import fold_skipped, result_of
+from forge_tui.commands.closing_card import closing_cards
 from forge_tui.commands.overview import view_of_task
 from forge_tui.engine import transitions
 from forge_tui.engine.fence import ledger_of
@@ -22,6 +23,7 @@ from forge_tui.pipeline.seat import RoleState
 from forge_tui.pipeline.task import Phase
 from tests.cockpit.support import press, settle, text_of, until
 from tests.support import repos
+from tests.support.goals import part, planned
 
 MUTANT = Finding("tea.py", 1, "operator", "survived", "@@ -1 +1 @@\n-cups = 1 + 1\n+cups = 1 - 1")
 
@@ -39,7 +41,11 @@ def with_work(scene, task, files):
 
 
 def land(scene, name):
-    task = with_work(scene, scene.add(name, at=4), {f"{name}.py": "one = 1\ntwo = 2\n"})
+    finish(scene, scene.add(name, at=4))
+
+
+def finish(scene, task):
+    task = with_work(scene, task, {f"{task.slug}.py": "one = 1\ntwo = 2\n"})
     landed = facts.LANDED.entry(facts.Change(task.base, task.commit))
     scene.end(replace(task, facts=landed), Phase.DONE, "landed")
 
@@ -73,6 +79,17 @@ async def test_a_task_shows_its_stage_failure_and_diff_and_is_loaded_once(scene,
         assert (front(pilot), "cups = 1 - 1" in text_of(pilot.app)) == ("CheckLog", True)
 
 
+async def test_panes_keep_their_size_when_another_role_is_selected_from_a_preview(scene, monkeypatch):
+    scene.add("tea")
+    async with scene.cockpit() as pilot:
+        panes, asked = pilot.app.home.panes, set()
+        sizes = {(name, tuple(tile.view.size)) for name, tile in panes.tiles.items()}
+        await press(pilot, "b")
+        monkeypatch.setattr(panes.hub, "update", lambda feed, wish: asked.add((feed.role, wish.size)))
+        await press(pilot, "2")
+        assert asked == sizes
+
+
 async def test_a_diff_that_holds_a_secret_is_not_previewed(scene):
     failed = scene.fail_checks("tea", flags=(Flag(FlagKind.SECRET, "a key"),))
     with_work(scene, failed, {"tea.py": "hunter2 = 1\n"})
@@ -82,6 +99,7 @@ async def test_a_diff_that_holds_a_secret_is_not_previewed(scene):
         assert "hunter2" not in text_of(pilot.app)
 
 
+@pytest.mark.slow
 async def test_a_gate_is_previewed_but_not_answered_and_alerts_come_first(scene):
     first = with_work(scene, scene.add("tea", at=1), {"plans/tea.md": "Boil the [b]water.\n"})
     scene.store.gates.change(scene.store.pending_gates()[0].id, commit=first.commit)
@@ -105,6 +123,7 @@ async def test_a_gate_is_previewed_but_not_answered_and_alerts_come_first(scene)
         assert "◆ plan → ○ coder" in text_of(pilot.app)
 
 
+@pytest.mark.slow
 async def test_a_card_appears_without_taking_the_keyboard_and_offers_diff_and_undo(scene):
     scene.seat("planner", RoleState.IDLE)
     async with scene.cockpit() as pilot:
@@ -165,6 +184,18 @@ async def test_checks_list_a_failure_first_keep_a_past_one_and_fold_the_skipped(
         assert "crap, dry, mutation" in text_of(pilot.app)
 
 
+def test_a_goal_and_a_race_each_get_one_card_for_their_tasks(scene):
+    gates.approve(scene.workspace, planned(scene.workspace, "menu", part("tea"), part("jam")).id)
+    scene.add("toast", race="cat,cat")
+    for child in scene.store.tasks.children(scene.task("menu").id):
+        finish(scene, replace(child, base=scene.head))
+    scene.end(scene.task("menu"), Phase.DONE, "all done")
+    tasks.cancel(scene.workspace, "toast")
+    goal, race = closing_cards(scene.workspace, [task.id for task in scene.store.tasks.all()])
+    assert (goal.rows["Lines"], goal.can_undo, len(goal.parts)) == ("+4 -0 in 2 files", False, 2)
+    assert (race.task.name, race.landed, race.rows["Lines"]) == ("toast", False, "none")
+
+
 def test_a_failure_goes_once_it_is_overridden(scene):
     task = scene.fail_checks("tea")
     assert view_of_task(scene.workspace, task.id).failure_words == "tests failed: 2 of 41 failed"
@@ -184,6 +215,7 @@ def test_flags_that_send_a_task_back_show_as_its_failure(scene):
     assert [line.tone for line in evidence(result).lines if "assert hot" in line.text] == [Tone.REMOVED]
 
 
+@pytest.mark.slow
 async def test_a_refused_host_is_allowed_from_its_alert(scene):
     scene.store.alert(Alert(NETWORK, "example.com:443", "example.com:443 was refused to coder", role="coder"))
     async with scene.cockpit() as pilot:
