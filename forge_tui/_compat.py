@@ -208,8 +208,8 @@ _TABLE = """
     daemon.supervision.vacancy:bury seats.restarts:record_exit
     daemon.supervision.watch seats.watch
     daemon.survey projects.status
-    daemon.survey:Board projects.status:ProjectBoard
-    daemon.survey:Card projects.status:TaskCard
+    daemon.survey:Board projects.board:ProjectBoard
+    daemon.survey:Card projects.board:TaskCard
     daemon.survey:Glance projects.status:ProjectStatus
     daemon.survey:Lookout projects.status:StatusReader
     daemon.swarmforge engine.swarmforge

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from forge_tui.cli import shapes
+from forge_tui.cli import colour, shapes
 from forge_tui.cli.layout import table
 from forge_tui.cli.registry import Invocation, argument, command, text_or_stdin
 from forge_tui.clock import iso
@@ -14,7 +14,8 @@ from forge_tui.commands.overview import GateView
 from forge_tui.config.forge import Project
 from forge_tui.errors import ConfigError
 from forge_tui.projects import ssh
-from forge_tui.projects.status import ProjectBoard, ProjectState, ProjectStatus, StatusReader
+from forge_tui.projects.board import ProjectBoard
+from forge_tui.projects.status import ProjectState, ProjectStatus, StatusReader
 
 _NAME = argument("name")
 _AS = argument("--name", help="what to call it (its folder's name unless given)")
@@ -104,7 +105,7 @@ def listing(call: Invocation) -> None:
     problems = [
         f"{status.project.name}: {status.explanation(time.time())}" for status in found if status.problem
     ]
-    text = "\n\n".join([table(headings, map(row, found), empty, limit=None), *problems])
+    text = colour.joined([table(headings, map(row, found), empty, limit=None), *problems], "\n\n")
     call.report([shape(status) for status in found], text)
 
 

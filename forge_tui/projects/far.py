@@ -33,10 +33,10 @@ from forge_tui.store.store import Store
 from forge_tui.text import one_line
 from forge_tui.version import VERSION
 
+LONGEST_PROBLEM = 4000
 _READING, _CHANGING = 45.0, 120.0
 """How many seconds a request may take. A dead link is noticed far sooner, by ssh."""
 _NOT_RUNNABLE = (126, 127)
-_LONGEST_PROBLEM = 4000
 _GARBLED = "whose reply is not understood"
 _VERBS = {(f"forge_tui.{verb.module}", verb.function): verb for verb in VERBS}
 
@@ -91,7 +91,7 @@ class FarWorkspace(Workspace):
         reply = self._change(request) if verb.changes else _exchange(self.host, request, _READING)
         if reply.outcome is not Outcome.DONE:
             kind = ConfigError if reply.outcome is Outcome.BAD_INPUT else ForgeError
-            raise kind(f"On {self.host}: {reply.problem[:_LONGEST_PROBLEM]}")
+            raise kind(f"On {self.host}: {reply.problem[:LONGEST_PROBLEM]}")
         try:
             value: Value = wire.read(typing.get_type_hints(command)["return"], reply.value)
         except wire.Unreadable:

@@ -31,6 +31,7 @@ _OPTIONS = (
     *("RemoteCommand=none", "ClearAllForwardings=yes", "PermitLocalCommand=no"),
 )
 _WOULD_ASK = ("Host key verification failed", "Permission denied (", "Too many authentication failures")
+_running: "set[subprocess.Popen[bytes]]" = set()
 
 
 class Unreachable(ForgeError):
@@ -70,6 +71,12 @@ def terminal_argv(host: Host, words: Sequence[str]) -> list[str]:
 def log_in(host: Host) -> None:
     """Open the shared connection from a terminal, on which ssh may ask what it needs to know."""
     subprocess.run(_argv(host, "-T", command=["true"]), stdin=subprocess.DEVNULL, check=False)
+
+
+def stop_waiting() -> None:
+    """End every ssh that waits for a reply, so that a silent host does not keep this process from exiting."""
+    for child in _running.copy():
+        child.kill()
 
 
 def _connect(host: Host) -> None:
@@ -131,12 +138,16 @@ def _run(host: Host, argv: list[str], timeout: float, given: bytes = b"") -> Fin
             )
         except OSError as error:
             raise Unreachable(f"ssh cannot be run: {error.strerror}. Install OpenSSH's client.") from None
+        _running.add(child)
         try:
             _wait(host, child, timeout, out, err)
         finally:
+            _running.discard(child)
             if child.poll() is None:
                 os.killpg(child.pid, signal.SIGKILL)
                 child.wait()
+        if child.returncode < 0:
+            raise ForgeError(f"ssh was ended before {host} answered.")
         out.seek(0)
         err.seek(max(0, _size(err) - 2000))
         complaint = one_line(tail(err.read(2000).decode(errors="replace"), 3), 400)

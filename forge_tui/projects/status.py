@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -12,27 +12,20 @@ from forge_tui.clock import back_off, span
 from forge_tui.config.forge import Project
 from forge_tui.config.project import NoConfig
 from forge_tui.engine import daemon_lock, trust
-from forge_tui.engine.costs import Figures, spending
 from forge_tui.engine.settings import load_settings
-from forge_tui.engine.workspace import Workspace, is_alive
+from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError
-from forge_tui.files import write_atomically
-from forge_tui.pipeline.alert import Alert
-from forge_tui.pipeline.gate import Gate
-from forge_tui.pipeline.seat import RoleState
-from forge_tui.pipeline.task import Task, TaskState
-from forge_tui.projects import agent_cap, ssh, wire
-from forge_tui.projects.far import FarWorkspace, OtherVersion, kept_for
+from forge_tui.projects import ssh
+from forge_tui.projects.board import ProjectBoard, keep_board, kept_board, read_board, shortened
+from forge_tui.projects.far import LONGEST_PROBLEM, FarWorkspace, OtherVersion
 from forge_tui.repo.location import NotARepository
 from forge_tui.store.database import exists_unlocked, is_lock_error
-from forge_tui.store.store import Store
-from forge_tui.text import one_line
 
 PATIENCE = 10.0
-_RECENT = 10
 _RECHECK = 5.0
 _FAR_REFRESH, _FAR_RETRY, _LOGIN_RETRY = 3.0, 10.0, 60.0
 """Seconds between two readings over ssh: as a rule, at most after failures, and after a refused login."""
+_LOG_IN_HINT = "Or go into its cockpit, where ssh can ask."
 
 
 class ProjectState(StrEnum):
@@ -47,37 +40,6 @@ class ProjectState(StrEnum):
     LOCKED = "locked"
     UNREACHABLE = "unreachable"
     OTHER_VERSION = "other-version"
-
-
-@dataclass(frozen=True)
-class TaskCard:
-    task: Task
-    state: TaskState
-    stage: str
-    why: str
-
-
-@dataclass(frozen=True)
-class ProjectBoard:
-    cards: tuple[TaskCard, ...] = ()
-    """The live tasks, then the last few that ended."""
-    done: int = 0
-    total: int = 0
-    """Every task but the cancelled ones."""
-    alive: int = 0
-    """How many roles have a process."""
-    working: tuple[str, ...] = ()
-    gates: tuple[Gate, ...] = ()
-    alerts: tuple[Alert, ...] = ()
-    cost: Figures = field(default_factory=Figures)
-
-    def task_name(self, gate: Gate) -> str | None:
-        return next((card.task.name for card in self.cards if card.task.id == gate.task), None)
-
-    @property
-    def cost_label(self) -> str:
-        """The cost in words; empty where no agent has done anything yet."""
-        return self.cost.label if self.cost.tokens is not None or self.cost.seconds else ""
 
 
 @dataclass(frozen=True)
@@ -130,12 +92,7 @@ def root_of(project: Project) -> Path:
 def brief_status(project: Project) -> ProjectStatus:
     """Read a project's status for another machine, which needs only the start of each task's text."""
     status = StatusReader().survey([project])[0]
-    if status.board is None:
-        return status
-    cards = (
-        replace(it, task=replace(it.task, text=one_line(it.task.text, 300))) for it in status.board.cards
-    )
-    return replace(status, board=replace(status.board, cards=tuple(cards)))
+    return replace(status, board=status.board and shortened(status.board))
 
 
 class StatusReader:
@@ -205,18 +162,16 @@ class StatusReader:
             state = (
                 ProjectState.OTHER_VERSION if isinstance(error, OtherVersion) else ProjectState.UNREACHABLE
             )
-            return _as_last_seen(project, state, str(error))
+            return _as_last_seen(project, state, f"{error} {_LOG_IN_HINT}" if refused else str(error))
         self._failures.pop(project, None)
         if status.board:
-            with contextlib.suppress(OSError):
-                _board_file(project).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                write_atomically(_board_file(project), wire.dump(status.board), 0o600)
-        return replace(status, project=project, problem=status.problem[:4000], last_seen=None)
+            keep_board(project, status.board)
+        return replace(status, project=project, problem=status.problem[:LONGEST_PROBLEM], last_seen=None)
 
     def _status_of(self, project: Project) -> ProjectStatus:
         workspace = workspace_of(project)
         used, daemon = exists_unlocked(workspace.state), daemon_lock.holder(workspace.state)
-        board = _board(workspace.store) if used else ProjectBoard()
+        board = read_board(workspace.store) if used else ProjectBoard()
         verdict = self._config_states.get(project)
         if verdict is None or time.monotonic() - verdict[0] > _RECHECK:
             verdict = self._config_states[project] = (time.monotonic(), *_config_state(workspace, used))
@@ -231,17 +186,11 @@ class StatusReader:
         )
 
 
-def _board_file(project: Project) -> Path:
-    return kept_for(project) / "board-1.json"
-
-
 def _as_last_seen(project: Project, state: ProjectState, problem: str) -> ProjectStatus:
     """Give a project whose machine does not answer the board that it last had."""
-    try:
-        board = wire.load(ProjectBoard, _board_file(project).read_bytes())
-        seen = _board_file(project).stat().st_mtime
-    except (OSError, wire.Unreadable):
+    if (kept := kept_board(project)) is None:
         return ProjectStatus(project, state, problem)
+    board, seen = kept
     return ProjectStatus(project, state, problem, None, replace(board, working=()), seen)
 
 
@@ -266,25 +215,3 @@ def _config_state(workspace: Workspace, used: bool) -> tuple[ProjectState, str]:
     if untrusted := trust.untrusted(workspace, commands) if used else commands:
         return ProjectState.UNTRUSTED, str(trust.Untrusted(untrusted))
     return (ProjectState.BAD_CONFIG, missing[0]) if missing else (ProjectState.CLOSED, "")
-
-
-def _board(store: Store) -> ProjectBoard:
-    with store.reading():
-        ended = store.tasks.last_ended(_RECENT)
-        seats = store.seats.all()
-        return ProjectBoard(
-            cards=tuple(_card(store, task) for task in (*store.live_tasks(), *ended)),
-            done=store.tasks.count_done(),
-            total=store.tasks.count_not_cancelled(),
-            alive=sum(map(is_alive, seats)),
-            working=tuple(seat.name for seat in seats if seat.state is RoleState.WORKING),
-            gates=tuple(store.pending_gates()),
-            alerts=tuple(store.open_alerts()),
-            cost=spending(store, recent=0).total,
-        )
-
-
-def _card(store: Store, task: Task) -> TaskCard:
-    capped = agent_cap.why_waiting(store, task)
-    stage = store.pack(task).stages[task.stage].name if task.live else ""
-    return TaskCard(task, TaskState.WAITING if capped else task.state, stage, task.reason or capped)

@@ -8,6 +8,7 @@ from forge_tui.cockpit.base_app import BaseApp
 from forge_tui.cockpit.forge.screen import ForgeScreen
 from forge_tui.cockpit.terminal import install_key_parser
 from forge_tui.config.user import load_user
+from forge_tui.projects import ssh
 
 
 class ForgeApp(BaseApp):
@@ -20,6 +21,9 @@ class ForgeApp(BaseApp):
     def on_mount(self) -> None:
         self.set_keymap(self._keys)
         self.push_screen(ForgeScreen(self._folder))
+
+    def on_unmount(self) -> None:
+        ssh.stop_waiting()
 
 
 def open_forge(folder: Path) -> int:

@@ -144,6 +144,7 @@ class ForgeView(_Front, Screen[None]):
         return (self.size.width // 2 if self.has_class("-wide") else self.size.width) - 5
 
     @on(OptionList.OptionHighlighted)
+    @on(Choices.FilterChanged)
     def _draw_board(self) -> None:
         status, panel = self.selected, self.query_one("#board")
         panel.border_title = line(status.project.name) if status else None

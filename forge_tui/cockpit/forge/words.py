@@ -13,7 +13,8 @@ from forge_tui.commands.overview import NO_CHANGE
 from forge_tui.commands.projects_overview import Need, ProjectsOverview
 from forge_tui.config.forge import Project
 from forge_tui.pipeline.gate import Gate
-from forge_tui.projects.status import ProjectBoard, ProjectState, ProjectStatus
+from forge_tui.projects.board import ProjectBoard
+from forge_tui.projects.status import ProjectState, ProjectStatus
 from forge_tui.text import count
 
 STATE = {

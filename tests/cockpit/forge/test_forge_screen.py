@@ -89,6 +89,15 @@ async def test_gates_of_any_project_are_answered_from_the_shared_list(busy, app)
         assert "Out of tea" in text_of(app)
 
 
+async def test_a_filter_narrows_the_projects_and_the_board_follows(busy, app):
+    async with app.run_test() as pilot:
+        await loaded(pilot)
+        await press(pilot, "slash", "w", "i", "enter")
+        assert "1 of 4" in text_of(app) and "agnet" in text_of(app)
+        await press(pilot, "escape")
+        assert "old-site" in text_of(app)
+
+
 async def test_projects_are_made_added_and_forgotten(works, app):
     repos.new_repo(works.folder / "blog")
     async with app.run_test() as pilot:

@@ -116,6 +116,17 @@ def test_another_version_is_named(works, far, script, named):
     assert added["state"] == "other-version" and f"runner runs forge-tui {named}" in added["problem"]
 
 
+def test_a_wait_for_a_silent_host_can_be_ended(works, far):
+    held = far.folder / "held"
+    far.install(f"touch {held}; while [ -e {held} ]; do sleep 0.1; done")
+    with ThreadPoolExecutor() as pool:
+        adding = pool.submit(projects.add_typed, works.folder, "ssh://runner/~/shop")
+        wait_for(held.exists, "the request to arrive")
+        wait_for(lambda: ssh.stop_waiting() or adding.done(), "the wait to end")
+    held.unlink()
+    assert str(adding.exception()) == "ssh was ended before runner answered."
+
+
 def test_endless_output_is_cut_off(works, far, monkeypatch):
     monkeypatch.setattr(ssh, "MOST_BYTES", 1_000_000)
     far.install("exec yes")

@@ -16,9 +16,9 @@ from forge_tui.config.ssh_address import Host, address_of, parse_address
 from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.pipeline.gate import Gate, GateState
 from forge_tui.projects import ssh, wire
+from forge_tui.projects.board import ProjectBoard
 from forge_tui.projects.far import FarWorkspace
 from forge_tui.projects.far_verbs import MARK, VERBS, Request, Shown
-from forge_tui.projects.status import ProjectBoard
 from tests.support.swarm import CODER, MERGE, PLAN
 
 
