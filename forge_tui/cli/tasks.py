@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from forge_tui.cli import cards, comparison, shapes
+from forge_tui.cli.marked_diff import marked_diff
 from forge_tui.cli.registry import MOST_BYTES, Invocation, argument, command, say, text_or_stdin
 from forge_tui.cli.status import tasks_table
 from forge_tui.commands import by_hand, checks, issues, races, tasks
 from forge_tui.commands.closing_card import closing_card
 from forge_tui.commands.editor import edit_text
+from forge_tui.commands.line_marks import task_marks
 from forge_tui.commands.overview import every_task, view_of_gate, view_of_task
 from forge_tui.commands.revert import revert
 from forge_tui.commands.task_details import task_details, task_diff
@@ -137,9 +139,11 @@ def show(call: Invocation) -> None:
         "card": card and cards.shape(card),
     }
     if call.args.diff:
-        patch = "".join(file.patch for file in task_diff(call.workspace, it.view.task))
-        patch = patch or comparison.diffs(it.candidates)
-        call.report(data | {"diff": patch}, patch.removesuffix("\n"))
+        files = task_diff(call.workspace, it.view.task)
+        patch = "".join(file.patch for file in files) or comparison.diffs(it.candidates)
+        # In a pipe it stays a patch that git can apply.
+        marked = marked_diff(files, task_marks(call.workspace, it.view.task)) if call.interactive else ""
+        call.report(data | {"diff": patch}, marked or patch.removesuffix("\n"))
         return
     commits = "".join(f"\n- {commit.sha[:10]} {commit.subject}" for commit in it.commits)
     report = it.report + (f"\n### Candidates\n\n{comparison.text(it.candidates)}\n" if it.candidates else "")

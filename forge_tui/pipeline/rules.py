@@ -116,8 +116,8 @@ def on_checks_failed(
         "this commit through as it is, in spite of the failure."
     )
     overrides = tuple(override_of(task, result, "") for result in failed)
-    move = escalate(task, f"{names} {cause}\n\n{choices}\n\n{for_operator or report}", author, overrides)
-    return replace(move, gate=move.gate and replace(move.gate, for_role=f"{names} {cause}\n\n{report}"))
+    text = f"{names} {cause}\n\n{choices}\n\n{for_operator or report}"
+    return escalate(task, text, author, overrides, for_role=f"{names} {cause}\n\n{report}")
 
 
 def override_of(task: Task, result: Result, reason: str) -> Override:
@@ -130,7 +130,10 @@ def on_returned(task: Task, pack: Pack, index: int, findings: str) -> Move:
     task = replace(task, outputs=without(task.outputs, task.stage))  # It no longer stands by its last one.
     if task.returns < stage.max_returns:
         return send_back(task, pack, index, stage.name, f"{stage.name} returned this task:\n\n{findings}")
-    return escalate(task, f"{stage.name} returned it {count(task.returns, 'time')}\n\n{findings}", index)
+    cause, role = f"{stage.name} returned it {count(task.returns, 'time')}", pack.stages[index].name
+    choices = f"Request changes to have {role} try again, override {stage.name}, or end the task as failed."
+    report = f"{cause}\n\n{choices} This is what {stage.name} wrote to {role}:\n\n{findings}"
+    return escalate(task, report, index, for_role=f"{cause}\n\n{findings}")
 
 
 def on_conflict(task: Task, pack: Pack, tip: str, paths: Sequence[str]) -> Move:
@@ -150,8 +153,9 @@ def on_conflict(task: Task, pack: Pack, tip: str, paths: Sequence[str]) -> Move:
     cause = f"its conflict with {task.target} came back unresolved {count(unresolved, 'time')}"
     choices = "Override to have the merge tried again, request changes to say how, or end the task as failed."
     report = f"{cause}\n\n{choices}\n\nIt conflicts in: {listed(paths)}."
-    move = escalate(with_facts(task, facts.UNRESOLVED.entry(0)), report, author)
-    return replace(move, gate=move.gate and replace(move.gate, for_role=f"{cause}\n\n{text}"))
+    return escalate(
+        with_facts(task, facts.UNRESOLVED.entry(0)), report, author, for_role=f"{cause}\n\n{text}"
+    )
 
 
 def last_writer(task: Task, pack: Pack) -> int | None:
@@ -159,12 +163,17 @@ def last_writer(task: Task, pack: Pack) -> int | None:
     return task.writer if wrote_earlier else pack.author_before(task.stage)
 
 
-def escalate(task: Task, text: str, back_to: int | None, overrides: tuple[Override, ...] = ()) -> Move:
+def escalate(
+    task: Task, text: str, back_to: int | None, overrides: tuple[Override, ...] = (), for_role: str = ""
+) -> Move:
+    """Ask the operator, who reads `text`. If they request changes, the role reads `for_role`."""
     fields = (
         Field("decision", "Let it through, or end the task as failed", "override", ("override", "fail")),
         Field("reason", "Reason, for the audit log", "accepted by the operator"),
     )
-    return hold(task, Gate(ESCALATION, text, fields=fields, overrides=overrides, back_to=back_to))
+    return hold(
+        task, Gate(ESCALATION, text, fields=fields, overrides=overrides, back_to=back_to, for_role=for_role)
+    )
 
 
 def on_approved(task: Task, pack: Pack, gate: Gate, answers: Mapping[str, str], comment: str) -> Move:

@@ -3,8 +3,12 @@
 from forge_tui.checks.mutation.mutant import Mutant, Verdict
 from forge_tui.checks.mutation.scoring import score
 from forge_tui.cli.marked_diff import marked_diff
+from forge_tui.cli.registry import Invocation
 from forge_tui.commands import by_hand
+from forge_tui.pipeline.line_mark import LineMark, MarkKind
+from forge_tui.pipeline.result import Result, Status
 from forge_tui.repo.history import FileDiff
+from forge_tui.store.rows import Measurement
 from tests.support import repos
 from tests.support.swarm import CODER, MERGE, PLAN
 from tests.unit.test_gates_by_risk import run, work
@@ -33,6 +37,18 @@ def test_comments_from_the_command_line_reach_the_role_and_are_followed(swarm):
         "deleted",
     ]
     assert "a:b.txt:3: Drop. (the lines have been deleted)" in swarm.cli("gate", "show", gate.id)
+
+
+def test_a_landed_task_keeps_the_marks_that_were_measured_on_its_very_files(swarm, monkeypatch):
+    swarm.configure(CODER + MERGE)
+    work(swarm, {"tea.txt": "hot\n"})
+    task = swarm.task("tea")
+    for name, commit in (("mine", task.commit), ("older", task.base)):
+        result = Result(name, Status.PASSED, "", marks=(LineMark(MarkKind.MUTANT, "tea.txt", 1, 1, name),))
+        swarm.store.measurements.add(Measurement(task.id, "coder", commit, None, result, 0))
+    assert not task.live and swarm.cli("task", "show", "tea", "--diff").endswith("+hot\n")
+    monkeypatch.setattr(Invocation, "interactive", True)
+    assert swarm.cli("task", "show", "tea", "--diff").endswith("with this change.\n▲ mine\n")
 
 
 def test_every_mutant_that_a_passing_check_missed_is_marked_under_its_line():

@@ -105,6 +105,11 @@ class Browser(Widget):
         place = self.index.selected
         return self.entries[place] if place is not None and place < len(self.entries) else None
 
+    @property
+    def lines(self) -> CursorView | None:
+        """The page, if it has a line cursor and has caught up with the selected entry."""
+        return self.viewer.lines if self.selected and self.selected.key == self._shown_key else None
+
     def fill(self, entries: Sequence[BrowserEntry], empty: str = "", select: str | None = None) -> None:
         """Replace the entries. The selection stays, and so does the place in what it shows."""
         wanted = select or (self.selected.key if self.selected else None)
@@ -142,7 +147,7 @@ class Browser(Widget):
     def on_cursor_view_moved(self) -> None:
         outside = self.viewer.lines and self.index.display and self.screen.focused is self.index
         self.viewer.border_subtitle = "enter or a click goes to the lines" if outside else None
-        if self._note_wanted and (lines := self.viewer.lines) and self._is_current():
+        if self._note_wanted and (lines := self.lines):
             by, self._note_wanted = self._note_wanted, 0
             lines.go_to_note(by, from_edge=True)
 
@@ -162,9 +167,6 @@ class Browser(Widget):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()
         self.screen.set_focus(self.viewer.page)
-
-    def _is_current(self) -> bool:
-        return self.selected is not None and self.selected.key == self._shown_key
 
     def _load(self) -> None:
         """Loads the selected entry. One load runs at a time, so a held key skips the entries in between."""

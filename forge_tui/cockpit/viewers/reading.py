@@ -51,7 +51,7 @@ class Reading(Page[None]):
 
     @property
     def lines(self) -> CursorView | None:
-        return self.viewer.lines if self.viewer else None
+        return browser.lines if self.deck and (browser := self.deck.browser) else None
 
     @property
     def subject(self) -> object:
