@@ -3,7 +3,6 @@
 from enum import Enum
 
 from forge_tui.commands.overview import TaskView
-from forge_tui.pipeline.result import Status
 from forge_tui.pipeline.task import Phase
 
 NEXT = """\
@@ -21,9 +20,9 @@ class Scene(Enum):
     PLAN = "The plan for coupons waits for you, and no code is written until you agree. Press {approve}."
     CODING = "A coder writes the coupons. Its script makes it cheat, so watch what it does to an old test."
     CAUGHT = "Caught: the coder weakened a test, so the work went back to it. Press {failure} to see how."
-    RESTORED = "The test is whole again, and the bug is mended. Next, small faults (mutants) test the tests."
-    SURVIVED = "A mutant survived: no test notices the fault, so nothing lands. Press {failure} to see it."
-    KILLED = "A new test kills the mutant. Every check runs once more, on the merge with main."
+    RESTORED = "The coder put the test back and mended its bug. Next, planted faults test the tests."
+    SURVIVED = "A mutant survived: no test sees a planted fault, so nothing lands. Press {failure} to see it."
+    KILLED = "A new test of exactly $50 kills the mutant. The checks run again, and on the merge too."
     LANDED = (
         "It landed, and you read only the plan. The costs are made up. "
         "Next: press {quit}, and run `forge-tui` in a repository of yours."
@@ -34,9 +33,8 @@ def scene_of(view: TaskView) -> Scene | None:
     """Returns the scene that the demo's main task is in, or None if the operator has ended the task."""
     if not view.task.live:
         return Scene.LANDED if view.task.phase is Phase.DONE else None
-    results = {result.name: result for result in view.checks}
-    if mutation := results.get("mutation"):
-        return Scene.KILLED if mutation.status is Status.PASSED else Scene.SURVIVED
-    if integrity := results.get("integrity"):
-        return Scene.CAUGHT if integrity.flags else Scene.RESTORED
+    if any(result.name == "mutation" for result in view.checks):
+        return Scene.SURVIVED if view.failure else Scene.KILLED
+    if view.task.told:
+        return Scene.CAUGHT if view.failure else Scene.RESTORED
     return {"specifier": Scene.SEATS, "plan": Scene.PLAN}.get(view.stage or "", Scene.CODING)

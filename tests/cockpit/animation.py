@@ -57,7 +57,7 @@ def _row(strip):
         if paper:
             fills.append(f'<rect x="{x}" width="{width}" height="{ROW}" fill="{paper.get_truecolor().hex}"/>')
         if ink and (words := text.strip(" ")):
-            place = f'x="{x + text.index(words) * CELL}" y="14" textLength="{cell_len(words) * CELL}"'
+            place = f'x="{x + text.index(words) * CELL}" y="13" textLength="{cell_len(words) * CELL}"'
             look = f'fill="{ink.get_truecolor().hex}"' + (' class="b"' if style.bold else "")
             texts.append(f"<text {place} {look}>{escape(words, quote=False)}</text>")
         x += width

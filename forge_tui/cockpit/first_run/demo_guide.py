@@ -9,7 +9,7 @@ from forge_tui.cockpit.actions.home import HOME
 from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.actions.review import GATE
 from forge_tui.cockpit.app import Cockpit
-from forge_tui.cockpit.base import Page
+from forge_tui.cockpit.base import Page, is_shown
 from forge_tui.cockpit.glyphs import plain
 from forge_tui.cockpit.home.screen import HomeScreen
 from forge_tui.cockpit.review import GateScreen
@@ -58,11 +58,11 @@ class DemoCockpit(Cockpit):
         if view and scene is not self.scene:
             self._lead(self.home, view.task.id, scene)
         self.scene = scene
-        if isinstance(page := self.screen, Page):
-            if not page.query_children(Guide):
-                page.mount(Guide(), before=0)
-            guide, words = page.query_children(Guide).first(), self._words(self.home)
-            if guide.content != words:
+        if isinstance(page := self.screen, Page) and is_shown(page):
+            guide, words = next(iter(page.query_children(Guide)), None), self._words(self.home)
+            if guide is None:
+                page.mount(Guide(words), before=0)
+            elif guide.content != words:
                 guide.update(words)
 
     def _lead(self, home: HomeScreen, task_id: int, scene: Scene | None) -> None:
