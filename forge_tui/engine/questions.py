@@ -40,9 +40,10 @@ def risks(workspace: Workspace, when: When | None, commit: str | None, base: str
 def _review_rules(workspace: Workspace, when: When | None, commit: str | None, base: str | None) -> list[str]:
     """Say why forge.toml's `[review]` holds for a change, if it does, and name the rules."""
     changed = changed_lines(workspace.git, base, commit) if when and base and commit else {}
-    if not (when and (met := when.rules_met(changed))):
+    if not (when and (reasons := when.reasons(changed))):
         return []
-    return [*when.reasons(changed), f"You are asked because [review] in forge.toml has {' and '.join(met)}."]
+    rules = " and ".join(when.rules_met(changed))
+    return [*reasons, f"You are asked because [review] in forge.toml has {rules}."]
 
 
 def open_flags(workspace: Workspace, task: Task, results: Iterable[Result]) -> list[Flag]:

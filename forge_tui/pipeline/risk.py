@@ -39,7 +39,8 @@ class When:
     def rules_met(self, changed: Mapping[str, int | None]) -> list[str]:
         """Name the conditions that a change meets, as the config writes them."""
         patterns = [f'"{it}"' for it in self.paths if any(globs.matches(path, [it]) for path in changed)]
-        found = [f"paths = [{', '.join(patterns)}]"] if patterns else []
+        found = ["always = true"] if self.always else []
+        found += [f"paths = [{', '.join(patterns)}]"] if patterns else []
         return found + ([f"lines = {self.lines}"] if When(lines=self.lines).reasons(changed) else [])
 
 
