@@ -81,12 +81,13 @@ def test_a_first_task_lands_within_ten_keys_and_its_gates(swarm, terminal, home,
     press("Enter", "typing goes here")
     press("Down")
     press("Enter")
-    press("C-]")
-    assert len(counted) <= MOST_KEYS, counted
+    # One key is kept for leaving the pane, or for reading a trial's advice.
+    assert len(counted) < MOST_KEYS, counted
 
     if lands:
         swarm.gate("landing")
         assert swarm.git("rev-parse", "main") == before
+        screen.keys("C-]")  # The keyboard is still in the pane.
         screen.shows("You approve every").keys("a")
         screen.shows("y approve").keys("y")
     assert swarm.until("Make tea", "done").text == "Make tea. Green, please."
