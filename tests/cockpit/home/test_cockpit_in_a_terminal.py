@@ -228,3 +228,30 @@ def test_a_mistake_in_the_users_config_is_said_before_anything_starts(swarm, ter
     screen.ends()
     assert problem in screen.tmux("capture-pane", "-pJ", "-S", "-5")
     assert swarm.events("daemon_started") == []
+
+
+@slow
+def test_work_starts_once_the_dialog_is_answered_and_keys_still_go_to_the_pane(swarm, terminal):
+    swarm.configure().script("all", WORKER).script(
+        "coder.start", "printf 'Trust this folder? (y/n) '; read a"
+    )
+    swarm.add("tea")
+    screen = terminal().shows("1 needs you")
+    screen.keys("Enter")
+    screen.shows("typing goes here").keys("y", "Enter")
+    swarm.until("tea", "done")
+    screen.keys("q", "Enter")
+    wait_for(lambda: "q" in swarm.role("coder").typed)
+
+
+@slow
+def test_a_drag_reaches_the_terminals_clipboard_and_leaves_the_keyboard_with_the_cockpit(swarm, terminal):
+    swarm.configure()
+    screen = terminal().shows("○ idle").shows("stub agent coder")
+    screen.tmux("set", "-s", "set-clipboard", "on")
+    rows = screen.tmux("capture-pane", "-p").split("\n")
+    y, x = next((y, row.index("agent coder") + 1) for y, row in enumerate(rows, 1) if "agent coder" in row)
+    screen.keys("-l", f"\x1b[<0;{x};{y}M\x1b[<32;{x + 4};{y}M\x1b[<0;{x + 4};{y}m")
+    wait_for(lambda: screen.tmux("show-buffer") == "agent")
+    screen.keys("q")
+    screen.shows("leave the swarm running?")
