@@ -148,7 +148,10 @@ class Endings(Commanding, Layout):
     def _show_cards(self, cards: Sequence["Card"]) -> None:
         from forge_tui.cockpit.home.card import ClosingCard
 
+        known = {card.task.id for card in self._cards}
         self._cards = cards if self._ended else ()
+        if self.zoomed and (new := [card for card in self._cards if card.task.id not in known]):
+            self.app.notify(f"{new[-1].task.name}: {new[-1].outcome}. Leave the zoom to see its card.")
         if self._cards:
             if self._card is None:
                 self._card = ClosingCard()

@@ -107,11 +107,11 @@ async def test_enter_on_a_need_goes_to_what_it_is_about(busy):
             home.go_to(home.needs)
             await press(pilot, "enter")
 
-        await open_need(1)
+        await open_need(0)
         assert (home.focused, home.roles.selected.seat.name) == (home.roles, "cleaner")
-        await open_need(2)
+        await open_need(1)
         assert (home.focused, home.dock.mail.selected.id) == (home.dock.mail, failed.id)
-        for index, screen in ((0, "GateScreen"), (3, "TaskScreen"), (4, "TrustScreen"), (5, "Reader")):
+        for index, screen in ((5, "GateScreen"), (2, "TaskScreen"), (3, "TrustScreen"), (4, "Reader")):
             await open_need(index)
             assert front(pilot) == screen
             await press(pilot, "escape")

@@ -21,7 +21,7 @@ from forge_tui.pipeline.flag import Flag, FlagKind
 from forge_tui.pipeline.result import Finding, Result, Status
 from forge_tui.pipeline.seat import RoleState
 from forge_tui.pipeline.task import Phase
-from tests.cockpit.support import press, settle, text_of, until
+from tests.cockpit.support import press, settle, text_of, toasts, until
 from tests.support import repos
 from tests.support.goals import part, planned
 
@@ -126,8 +126,8 @@ async def test_a_gate_is_previewed_but_not_answered_and_alerts_come_first(scene)
 @pytest.mark.slow
 async def test_a_card_appears_without_taking_the_keyboard_and_offers_diff_and_undo(scene):
     scene.seat("planner", RoleState.IDLE)
-    async with scene.cockpit() as pilot:
-        await press(pilot, "enter")
+    async with scene.cockpit((140, 40)) as pilot:
+        await press(pilot, "v", "enter")
         pane, size = pilot.app.focused, pilot.app.focused.size
         land(scene, "tea")
         await look(pilot)
@@ -145,6 +145,12 @@ async def test_a_card_appears_without_taking_the_keyboard_and_offers_diff_and_un
         assert "2 tasks ended" in text_of(pilot.app)
         await press(pilot, "escape")
         assert "Mutants" not in text_of(pilot.app)
+        await press(pilot, "z")
+        land(scene, "toast")
+        await look(pilot)
+        assert "toast: landed on main. Leave the zoom to see its card." in toasts(pilot.app)
+        await press(pilot, "escape")
+        assert "toast · landed on main" in text_of(pilot.app)
 
 
 async def test_since_you_left_has_a_card_and_a_lit_task_keeps_the_keys(scene):
