@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from forge_tui.config.user import user_file
+from forge_tui.files import write_atomically
 from tests.support.sites import FETCH, site
 from tests.support.swarm import MERGE, WORKER, stage
 from tests.support.waiting import wait_for
@@ -69,7 +71,7 @@ def test_a_role_keeps_its_way_out_when_the_daemon_is_killed(swarm, shop):
 def test_a_role_from_before_the_fence_is_named_by_doctor_and_fenced_for_its_next_task(swarm, shop):
     swarm.configure().script("coder", WORKER).start().add("tea")
     swarm.until("tea", "done")
-    swarm.configure(top=FENCED)
+    write_atomically(user_file(), FENCED)
     wait_for(lambda: swarm.events("config_loaded"), swarm.story)
     assert "role restart coder" in " ".join(swarm.attempt("doctor").out.split())
     swarm.add("milk")
