@@ -6,7 +6,8 @@ from forge_tui.commands.overview import TaskView
 from forge_tui.pipeline.task import Phase
 
 NEXT = """\
-That was the demo, with scripted agents and made-up costs. To try it on a repository of yours:
+That was the demo, with scripted agents and made-up costs.
+To try forge-tui on a repository of yours:
 
   cd your-project
   forge-tui         # sets the project up, and asks for your first task
@@ -22,7 +23,8 @@ class Scene(Enum):
     CAUGHT = "Caught: the coder weakened a test, so the work went back to it. Press {failure} to see how."
     RESTORED = "The coder put the test back and mended its bug. Next, planted faults test the tests."
     SURVIVED = "A mutant survived: no test sees a planted fault, so nothing lands. Press {failure} to see it."
-    KILLED = "A new test of exactly $50 kills the mutant. The checks run again, and on the merge too."
+    KILLED = "The architect adds a test of exactly $50, to kill the mutant."
+    MERGING = "The mutant is dead. Every check runs once more, on the merge with main."
     LANDED = (
         "It landed, and you read only the plan. The costs are made up. "
         "Next: press {quit}, and run `forge-tui` in a repository of yours."
@@ -33,6 +35,8 @@ def scene_of(view: TaskView) -> Scene | None:
     """Returns the scene that the demo's main task is in, or None if the operator has ended the task."""
     if not view.task.live:
         return Scene.LANDED if view.task.phase is Phase.DONE else None
+    if view.stage == "merge":
+        return Scene.MERGING
     if any(result.name == "mutation" for result in view.checks):
         return Scene.SURVIVED if view.failure else Scene.KILLED
     if view.task.told:

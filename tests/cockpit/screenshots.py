@@ -21,7 +21,7 @@ from tests.cockpit.support import press, settle, steady_cursors, text_of, until
 
 FOLDER = Path(__file__).resolve().parents[2] / "docs" / "screenshots"
 WIDE, SMALL, FILM = (160, 42), (80, 24), (120, 35)
-FRAMES_OF_A_SCENE, SECONDS_OF_A_SCENE, LARGEST = 9, 5, 1_500_000
+FRAMES_OF_A_SCENE, SECONDS_OF_A_SCENE, LARGEST = 9, 4, 1_500_000
 
 
 class Tour:
@@ -63,6 +63,7 @@ class Stills(Tour):
         tasks.add(self.workspace, "refunds", "Let a customer send an order back within 30 days.")
         tasks.add(self.workspace, "gift cards", "Sell gift cards.", after=[TASK[0]])
         await self.reach(Scene.SURVIVED)
+        home.roles.select_named("architect")
         await self.shoot("cockpit", "home.back")
         await pilot.resize_terminal(*SMALL)
         await self.shoot("small")
@@ -88,7 +89,7 @@ class Film(Tour):
         self.frames = []
 
     async def record(self, goes_on, seconds=SECONDS_OF_A_SCENE):
-        """Films for as long as `goes_on(seconds so far)`."""
+        """Films for as long as `goes_on(seconds so far)`, and returns the frames that it kept."""
         seen, clock = [], asyncio.get_running_loop().time
         began = clock()
         while goes_on(clock() - began):
@@ -101,6 +102,7 @@ class Film(Tour):
         seen = seen[1:] or seen
         kept = seen[:: -(-len(seen) // FRAMES_OF_A_SCENE) or 1]
         self.frames += [replace(frame, seconds=seconds / len(kept)) for frame in kept]
+        return kept
 
     async def walk(self):
         app = self.app
@@ -113,9 +115,14 @@ class Film(Tour):
                 await self.record(lambda spent: spent < 1, seconds=4)
                 await self.act("gate.approve")
                 await until(self.pilot, lambda: app.scene is not Scene.PLAN)
+            elif scene in (Scene.CAUGHT, Scene.SURVIVED):
+                await until(self.pilot, "assertLessEqual" if scene is Scene.CAUGHT else "cents > 5000")
+                await settle(self.pilot)
+                assert await self.record(lambda spent: spent < 1, seconds=6), text_of(app)
+                await until(self.pilot, lambda scene=scene: app.scene is not scene)
             elif scene is Scene.LANDED:
                 await settle(self.pilot)
-                await self.record(lambda spent: spent < 1, seconds=8)
+                assert await self.record(lambda spent: spent < 1, seconds=8), text_of(app)
             else:
                 await self.record(lambda _, scene=scene: app.scene is scene)
         assert app.scene is Scene.LANDED, text_of(app)

@@ -19,7 +19,7 @@ from forge_tui.demo.story import Scene, scene_of
 from forge_tui.engine import daemon_lock
 from forge_tui.engine.workspace import Workspace
 
-_ABOUT_THE_TASK = (Scene.CAUGHT, Scene.SURVIVED, Scene.LANDED)
+_ABOUT_THE_TASK = (Scene.CAUGHT, Scene.SURVIVED, Scene.MERGING, Scene.LANDED)
 _OFF_SCRIPT = "The coupons task has ended early. Press {quit}, and run `forge-tui demo` to start again."
 _START_UP = 5.0
 
