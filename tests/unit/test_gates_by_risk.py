@@ -51,7 +51,8 @@ def test_review_asks_before_risky_work_lands(swarm, files, why):
 def test_review_joins_the_packs_own_gate(swarm):
     swarm.configure(CODER + PLAN + MERGE, REVIEW)
     [gate] = work(swarm, {"auth/new.txt": "x"})
-    assert (gate.kind, gate.flags) == ("plan", ("It touches auth/new.txt.",))
+    why = 'It touches auth/new.txt. You are asked because [review] in forge.toml has paths = ["auth/**"].'
+    assert (gate.kind, gate.flags) == ("plan", (why,))
     gates.approve(swarm.workspace, gate.id)
     assert run(swarm) == []
     assert (swarm.root / "auth/new.txt").exists()
