@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shlex
 import sys
 import tempfile
@@ -72,7 +73,8 @@ PACE = 0.7
 @contextlib.contextmanager
 def scratch_project(pace: float) -> Iterator[Workspace]:
     """Yields a repository with its tasks queued. `pace` is the agents' shortest pause, in seconds."""
-    with tempfile.TemporaryDirectory(prefix="forge-demo-", ignore_cleanup_errors=True) as folder:
+    scratch = tempfile.TemporaryDirectory(prefix="forge-demo-", ignore_cleanup_errors=True)
+    with scratch as folder, _own_python_first():
         workspace = _build(Path(folder, "shop"), pace)
         try:
             preflight(workspace)
@@ -84,9 +86,20 @@ def scratch_project(pace: float) -> Iterator[Workspace]:
             swarm.stop(workspace)
 
 
+@contextlib.contextmanager
+def _own_python_first() -> Iterator[None]:
+    """Lets the checks call this Python, which has coverage.py, by its short name. Their logs are on show."""
+    path = os.environ.get("PATH", os.defpath)
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{path}"
+    try:
+        yield
+    finally:
+        os.environ["PATH"] = path
+
+
 def _build(root: Path, pace: float) -> Workspace:
     command = json.dumps([sys.executable, "-P", "-m", "forge_tui.demo.agent", str(pace)], ensure_ascii=False)
-    python = f"{shlex.quote(sys.executable)} -B -m"
+    python = f"{shlex.quote(Path(sys.executable).name)} -B -m"
     lines = {
         "tests": f"{python} unittest",
         "coverage": f"{python} coverage run -m unittest && {python} coverage lcov",

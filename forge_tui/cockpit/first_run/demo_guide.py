@@ -21,7 +21,7 @@ from forge_tui.engine.workspace import Workspace
 
 _ABOUT_THE_TASK = (Scene.CAUGHT, Scene.SURVIVED, Scene.MERGING, Scene.LANDED)
 _OFF_SCRIPT = "The coupons task has ended early. Press {quit}, and run `forge-tui demo` to start again."
-_START_UP = 5.0
+_START_UP = 30.0
 
 
 class Guide(Static):
@@ -54,7 +54,7 @@ class DemoCockpit(Cockpit):
         if not (self.home and self.home.snapshot and self.screen_stack):
             return
         view = next((it for it in self.home.snapshot.overview.tasks if it.task.name == TASK[0]), None)
-        scene = view and scene_of(view)
+        scene = scene_of(view) if view else None
         if view and scene is not self.scene:
             self._lead(self.home, view.task.id, scene)
         self.scene = scene
