@@ -9,7 +9,8 @@ from forge_tui.hosting.api import Json
 from forge_tui.hosting.issue_tracker import BodyEdit, Change, IssueEvent
 from forge_tui.hosting.rest_issues import RestIssues
 
-_EDITOR = re.compile(r"<strong>([^<]*)</strong>")
+_EDITOR = re.compile(r' src="[^"]{0,200}/user/avatar/([\w.-]{0,100})/')
+"""Only the picture's address holds the login. The name beside it can be a full name, which anybody picks."""
 _TIME = re.compile(r' datetime="([^"]*)"')
 
 
@@ -41,7 +42,7 @@ class GiteaIssues(RestIssues):
             editor, time = _EDITOR.search(entry["name"]), _TIME.search(entry["name"])
             if not (editor and time):
                 return None
-            edits.append(BodyEdit(html.unescape(editor[1]), rows.moment(html.unescape(time[1]))))
+            edits.append(BodyEdit(editor[1], rows.moment(html.unescape(time[1]))))
         return tuple(edits)
 
 

@@ -37,6 +37,9 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 [api]
 ; Small pages, so that a handful of items spans several.
 MAX_RESPONSE_ITEMS = 3
+[ui]
+; Pages then show names that users choose, which must not pass for logins.
+DEFAULT_SHOW_FULL_NAME = true
 [cron.update_checker]
 ENABLED = false
 [actions]

@@ -67,6 +67,26 @@ def test_a_labelled_issue_lands_once_across_a_kill_with_one_comment(swarm, host)
 
 
 @pytest.mark.real_hosts
+def test_an_editor_is_known_by_login_and_not_by_full_name(swarm, host):
+    swarm.configure(config=host.config + TRIGGER.replace(', "reviewer"', ""))
+    host.server.api("PATCH", f"repos/{host.name}", {"private": False})
+    numbers = {}
+    try:
+        for editor, full_name in (("reviewer", "operator"), ("operator", "The Operator")):
+            host.server.api("PATCH", "user/settings", {"full_name": full_name}, editor)
+            number = numbers[editor] = host.api("POST", "issues", {"title": "Tea", "body": "Hot"})["number"]
+            host.edit(number, editor, body="Cold")
+            until_a_later_second(host, number)
+            host.label(number, "forge")
+        swarm.start()
+        says(swarm, host, numbers["reviewer"], "not on the trigger's allow-list has edited")
+        says(swarm, host, numbers["operator"], "under way")
+    finally:
+        for editor in numbers:
+            host.server.api("PATCH", "user/settings", {"full_name": ""}, editor)
+
+
+@pytest.mark.real_hosts
 def test_in_a_private_repository_any_later_change_needs_a_new_labelling(swarm, host):
     number = host.open_issue("Tea is cold", "Heat it.")
     host.label(number, "forge")
