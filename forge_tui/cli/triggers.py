@@ -26,10 +26,11 @@ def _row(status: TriggerStatus) -> tuple[object, ...]:
     def local(moment: float) -> str:
         return f"{datetime.fromtimestamp(moment, trigger.zone):%Y-%m-%d %H:%M}"
 
+    upcoming = status.next_time and f"{'due since ' if status.waiting else ''}{local(status.next_time)}"
     return (
         trigger.name,
         triggers.describe(trigger),
-        (status.next_time and local(status.next_time)) if status.trusted else "after `forge-tui trust`",
+        upcoming if status.trusted else "after `forge-tui trust`",
         task and f"{local(task.created)} ({task.state})",
         f"{status.today} of {trigger.daily_cap}",
         status.waiting,

@@ -5,12 +5,14 @@ from forge_tui.hosting.issue_tracker import LabelledIssue
 from forge_tui.pipeline.trigger import Standing
 
 _AGAIN = "take the label off and put it on again"
+_ANEW = "A listed person can copy it into a new issue"
 REASONS = {
     Standing.WITHDRAWN: "the issue was closed, or its label or the trigger changed, before its turn came",
     Standing.TOO_EARLY: f"it was labelled before the trigger existed. To start it, {_AGAIN}",
     Standing.LABELLER_UNLISTED: "whoever put on the label is not on the trigger's allow-list",
-    Standing.AUTHOR_UNLISTED: "the issue's author is not on the trigger's allow-list",
-    Standing.EDITOR_UNLISTED: "somebody who is not on the trigger's allow-list has edited the issue",
+    Standing.AUTHOR_UNLISTED: f"the issue's author is not on the trigger's allow-list. {_ANEW}",
+    Standing.EDITOR_UNLISTED: "somebody who is not on the trigger's allow-list has edited the issue. "
+    + _ANEW,
     Standing.EDITED: f"the issue was edited after it was labelled. Read it, then {_AGAIN}",
     Standing.MAYBE_EDITED: "something on the issue changed after it was labelled, and the host does not "
     f"show whether that was its text. Read it, then {_AGAIN}",

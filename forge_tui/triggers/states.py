@@ -70,7 +70,7 @@ def is_capped(store: Store, trigger: Trigger, now: float) -> bool:
 
 
 def tell_of_cap(store: Store, trigger: Trigger, now: float) -> None:
-    """Tell the operator, once a day, that the cap holds something back."""
+    """Tell the operator, once, that the cap holds something back."""
     today = trigger.day_of(now)
     if state_of(store, trigger, now).capped_on == today:
         return
@@ -99,6 +99,6 @@ def start_task(
         store.audit.record(AuditKind.TRIGGERED, DAEMON, occasion.cause, task, trigger=trigger.name)
         state = state_of(store, trigger, now)
         starts = (*(start for start in state.starts if start > now - _TWO_DAYS), now)
-        save(store, replace(state, starts=starts, last_task=task.id))
+        save(store, replace(state, starts=starts, last_task=task.id, capped_on=""))
         store.resolve(TRIGGER_CAP, trigger.name)
         return transitions.release(workspace, task)

@@ -69,6 +69,15 @@ def test_what_is_over_the_cap_waits_for_the_next_day_and_is_said_once(clock, swa
     assert (len(swarm.events("alert")), swarm.store.open_alerts()) == (1, [])
 
 
+def test_a_cap_that_is_raised_and_reached_again_is_said_again(clock, swarm):
+    for hour in range(9, 13):
+        clock.at(f"10T{hour:02}:00")
+    clock.configure(HOURLY.replace("= 3", "= 4"))
+    assert (clock.at("10T12:01"), clock.at("10T13:00")) == (["10 12:00"], [])
+    assert "daily cap of 4 tasks" in swarm.store.open_alerts()[0].text
+    assert "due since 2020-01-10 13:00" in swarm.cli("trigger", "list")
+
+
 def test_a_pause_holds_a_run_and_a_failure_stores_half_of_none(clock, swarm, monkeypatch):
     swarm.cli("pause")
     assert clock.at("10T09:00") == []
