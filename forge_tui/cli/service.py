@@ -19,3 +19,6 @@ def show(call: Invocation) -> None:
     call.report(asdict(found), found.text.rstrip())
     if not call.args.json:
         warn(f"Save this as ~/{found.path}, and run: {found.start}")
+        if found.lacks:
+            place = f"{found.keys_file}, as NAME=value" if found.keys_file else "its EnvironmentVariables"
+            warn(f"It will not have this shell's {', '.join(found.lacks)}. Put what it needs into {place}.")

@@ -38,12 +38,13 @@ def _summary(store: Store, since: float) -> tuple[str, str]:
         f"{gate.kind} gate {gate.id}" + (f" of {store.tasks.get(gate.task).name}" if gate.task else "")
         for gate in store.pending_gates()
     ] + [alert.text for alert in store.open_alerts()]
+    # A phone cuts off the end of a long notice.
     parts = (
+        f"Cost since {datetime.fromtimestamp(since):%Y-%m-%d %H:%M}: {spent_since(store, since).label}",
+        f"Under way or queued: {count(store.tasks.count_live(), 'task')}",
+        _section("Waits for you", needs),
         _section("Finished", [_line(task) for task in landed]),
         _section("Ended with nothing landed", [_line(task) for task in ended if task not in landed]),
-        _section("Waits for you", needs),
-        f"Under way or queued: {count(store.tasks.count_live(), 'task')}",
-        f"Cost since {datetime.fromtimestamp(since):%Y-%m-%d %H:%M}: {spent_since(store, since).label}",
     )
     return f"{len(landed)} finished, {len(needs)} waiting for you", "\n\n".join(filter(None, parts))
 

@@ -10,6 +10,7 @@ import pytest
 
 from forge_tui import notify
 from forge_tui.config.table import Table
+from forge_tui.config.user import user_file
 from forge_tui.daemon.daily_summary import send_if_due
 from forge_tui.engine import daemon_lock
 from forge_tui.errors import ConfigError
@@ -29,6 +30,23 @@ def test_a_folders_name_stays_text_and_no_key_is_copied(tmp_path, monkeypatch):
         (file := tmp_path / "shop.service").write_text(unit)
         said = subprocess.run(["systemd-analyze", "verify", file], capture_output=True, text=True).stderr
         assert "shop.service:" not in said
+
+
+def test_the_variables_that_the_service_would_lack_are_named(swarm, monkeypatch):
+    swarm.configure(config='[roles.coder]\npass_env = ["SHOP_*"]\n')
+    user_file().parent.mkdir(parents=True, exist_ok=True)
+    with user_file().open("a") as file:
+        file.write('\n[notify.phone]\nserver = "http://127.0.0.1:1"\ntopic = "t"\ntoken_env = "MY_NTFY"\n')
+    for name in ("GITEA_TOKEN", "GITEA_URL", "MY_NTFY", "SHOP_KEY", "UNRELATED"):
+        monkeypatch.setenv(name, "hunter2")
+    monkeypatch.setenv("TZ", "UTC")
+    done = swarm.attempt("service", "print", "--for", "systemd")
+    assert all(
+        name in done.err for name in ("GITEA_TOKEN", "GITEA_URL", "MY_NTFY", "SHOP_KEY", "service.env")
+    )
+    assert "UNRELATED" not in done.err
+    assert "hunter2" not in done.out + done.err
+    assert 'Environment="TZ=UTC"' in done.out
 
 
 def test_the_service_takes_over_from_a_background_daemon_and_stays_stopped(swarm):
@@ -62,9 +80,8 @@ def test_one_summary_covers_the_time_since_the_last(swarm):
 
     [summary] = [notice for notice, _ in notify.listing(swarm.store) if notice.kind == "daily"]
     assert summary.title == "shop: 1 finished, 1 waiting for you"
-    assert all(
-        part in summary.body for part in ("tea: landed on main", f"plan gate {gate.id} of toast", "Cost")
-    )
+    parts = ("Cost", f"plan gate {gate.id} of toast", "tea: landed on main")
+    assert sorted(parts, key=summary.body.index) == list(parts)
 
 
 @pytest.mark.parametrize("typed", ['"08:30"', '" 8:30"', "08:30:00"])
