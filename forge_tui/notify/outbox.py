@@ -111,6 +111,13 @@ def resend(store: Store, targets: Targets, identity: int | str) -> list[Delivery
     return queued
 
 
+def retry_at_once(store: Store, destination: str) -> None:
+    """Make due all that waits for a destination, because it can be reached again."""
+    with store.transaction():
+        for row in deliveries(store).pending_to(destination):
+            deliveries(store).change(row.id, retry_at=0.0)
+
+
 def take_bells(store: Store) -> list[Notice]:
     """Mark the notices that wait for the bell as delivered, and return them. Ring once if there are any."""
     if not deliveries(store).pending_to(BELL.key):

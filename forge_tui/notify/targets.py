@@ -31,6 +31,7 @@ class Destination:
 
 BELL = Destination("bell", "bell")
 DESKTOP = Destination("desktop", "desktop")
+PHONE_KEY = "phone"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Targets:
     @property
     def destinations(self) -> dict[str, Destination]:
         local = [place for place, wanted in ((BELL, self.bell), (DESKTOP, self.desktop)) if wanted]
-        phone = [Destination("phone", "phone", phone=self.phone)] if self.phone else []
+        phone = [Destination(PHONE_KEY, "phone", phone=self.phone)] if self.phone else []
         return {place.key: place for place in (*local, *phone, *map(Destination.of, self.urls))}
 
 

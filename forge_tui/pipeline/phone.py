@@ -34,6 +34,8 @@ class Grant:
     """A hash of the commit and the request that its notice showed."""
     expires: float
     used: bool = False
+    used_by: str = ""
+    """The id of the message that may finish what it began with the code, should the daemon die meanwhile."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from forge_tui.sandbox import bubblewrap
 from tests.support.ntfy import TOKEN, TOPIC, ntfy  # noqa: F401
 from tests.support.swarm import CODER, MERGE, PLAN, WORKER, Swarm, stage
 from tests.support.waiting import wait_for
+from tests.support.webhook import Webhook
 
 pytestmark = [pytest.mark.real_hosts, pytest.mark.timeout(600)]
 
@@ -132,11 +133,21 @@ def test_notify_test_tells_whether_the_buttons_can_post(swarm, phone):
     assert [it["arrived"] for it in swarm.json("notify", "test")] == [True, True]
 
 
+def test_no_proxy_sees_what_goes_over_plain_http(swarm, phone, monkeypatch):
+    with Webhook(502) as proxy:
+        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.port}")
+        assert [it["arrived"] for it in swarm.configure().json("notify", "test")] == [True, True]
+
+
 def test_a_refused_token_raises_an_alert_until_the_config_is_mended(swarm, phone):
     good = user_file().read_text()
     user_file().write_text(good.replace('token_env = "PHONE_LOGIN"', 'token = "tk_wrong"'))
     swarm.configure().start()
-    assert swarm.alert("notice").text == "Answers from the phone cannot be heard: HTTP 401"
+    assert (
+        swarm.alert("notice").text
+        == "Answers from the phone cannot be heard: HTTP 401. The server does not know the token."
+    )
     user_file().write_text(good)
     wait_for(lambda: swarm.events("config_loaded") and not swarm.store.open_alerts(), "the alert to end")
 

@@ -12,9 +12,11 @@ from forge_tui.engine.settings import Settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.masking import MASK
+from forge_tui.notify import outbox
 from forge_tui.notify.phone import codes
 from forge_tui.notify.phone.settings import Phone
 from forge_tui.notify.phone.subscription import Message
+from forge_tui.notify.targets import PHONE_KEY
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.gate import Gate, GateState
 from forge_tui.pipeline.phone import Choice, Grant, Inbox, Refusal
@@ -33,6 +35,12 @@ _NO_COMMENT = (
 class _Refused(Exception):
     def __init__(self, reason: Refusal, why: str, gate: Gate | None = None) -> None:
         self.reason, self.why, self.gate = reason, why, gate
+
+
+def _verdict(gate: Gate, grant: Grant) -> GateState:
+    """What the code does to its gate. Words answer a question, and reject anything else."""
+    approves = grant.choice is Choice.APPROVE or (grant.choice is Choice.TEXT and gate.traits.is_question)
+    return GateState.APPROVED if approves else GateState.REJECTED
 
 
 class Answers:
@@ -58,7 +66,9 @@ class Answers:
 
     def report(self, problem: str | None) -> None:
         if problem is None:
-            self._store.resolve(notify.ALERT, _DEAF)
+            if self._store.alerts.open_about(notify.ALERT, _DEAF):
+                outbox.retry_at_once(self._store, PHONE_KEY)  # Their pauses may have grown to an hour.
+                self._store.resolve(notify.ALERT, _DEAF)
             return
         advice = "It keeps trying. Check the ntfy server, and [notify.phone] in your config."
         text = f"Answers from the phone cannot be heard: {problem}"
@@ -71,14 +81,16 @@ class Answers:
         try:
             if reply is None:
                 raise _Refused(Refusal.WRONG, "the message does not start with a code from a notice")
-            gate = self._carry_out(reply, *self._accept(reply, message))
+            gate, grant = self._accept(reply, message)
+            if gate.state is GateState.PENDING:
+                codes.use_up(self._store, reply, by=message.id)
+                gate = self._carry_out(reply, gate, grant)
         except _Refused as refused:
             self._refuse(message, refused)
             return
         outcome = "answered" if gate.traits.is_question else gate.state
+        title = f"{subject(self._workspace, gate)} is {outcome}"
         with self._store.transaction():
-            codes.use_up(self._store, reply)
-            title = f"{subject(self._workspace, gate)} is {outcome}"
             self._acknowledge(message, notify.NoticeKind.FINISHED, title, "Your answer counted.")
 
     def _is_for_us(self, message: Message, reply: codes.Reply | None) -> bool:
@@ -92,7 +104,10 @@ class Answers:
         grant, gate = codes.grant_for(self._store, reply), self._store.gates.lookup(reply.gate)
         if grant is None or gate is None:
             raise _Refused(Refusal.WRONG, "the code is wrong")
-        if grant.used:
+        resumed = grant.used_by == message.id
+        if resumed and gate.state is _verdict(gate, grant):
+            return gate, grant
+        if grant.used and not resumed:
             raise _Refused(Refusal.REPLAYED, "the code has been used already", gate)
         if gate.state is not GateState.PENDING:
             raise _Refused(Refusal.STALE, f"the gate is {gate.state} already", gate)
@@ -113,10 +128,9 @@ class Answers:
         for secret in self._phone.secrets:
             text = text.replace(secret, MASK)
         try:
-            if grant.choice is Choice.APPROVE:
-                return gates.approve(self._workspace, gate.id, via=_VIA)
-            if grant.choice is Choice.TEXT and is_question:
-                return gates.approve(self._workspace, gate.id, {"answer": text}, via=_VIA)
+            if _verdict(gate, grant) is GateState.APPROVED:
+                answers = {"answer": text} if grant.choice is Choice.TEXT else None
+                return gates.approve(self._workspace, gate.id, answers, via=_VIA)
             comment = text or ("No." if is_question else _NO_COMMENT)
             return gates.reject(self._workspace, gate.id, comment, via=_VIA)
         except (ForgeError, OSError) as error:

@@ -70,10 +70,11 @@ def grant_for(store: Store, reply: Reply) -> Grant | None:
     )
 
 
-def use_up(store: Store, reply: Reply) -> None:
+def use_up(store: Store, reply: Reply, by: str = "") -> None:
     with store.transaction():
         each = (
-            replace(it, used=True) if it.digest == reply.digest else it for it in grants(store, reply.gate)
+            replace(it, used=True, used_by=by) if it.digest == reply.digest else it
+            for it in grants(store, reply.gate)
         )
         store.values.phone_grants(reply.gate).set(Grants(tuple(each)))
 

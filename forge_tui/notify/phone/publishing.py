@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from http import HTTPStatus
 
 from forge_tui.notify.notice import TRY_LATER, Notice, NoticeKind, Receipt
@@ -16,6 +15,11 @@ MOST_BYTES = 3000
 
 Action = Mapping[str, object]
 _COPY = "copy"
+_ADVICE: Mapping[int, str] = {
+    HTTPStatus.UNAUTHORIZED: "The server does not know the token.",
+    HTTPStatus.FORBIDDEN: 'It needs a token that may read and write the topic, and read its "-answers".',
+}
+_WRONG_ADDRESS = 'Check that "server" is the address of an ntfy server, with the right one of http and https.'
 
 
 def post_button(phone: Phone, label: str, code: str) -> Action:
@@ -58,9 +62,24 @@ def publish(phone: Phone, notice: Notice, deadline: float, actions: Sequence[Act
 
 def try_buttons(phone: Phone, deadline: float) -> Receipt:
     """Post as a button would, with nothing that answers a gate."""
-    receipt = _receipt(_post(f"{phone.server}/{phone.answers_topic}", phone.button_token, PROBE, deadline))
+    status = _post(f"{phone.server}/{phone.answers_topic}", phone.button_token, PROBE, deadline)
     advice = 'Let everyone write to the topic whose name ends in "-answers", or set button_token.'
-    return replace(receipt, answer=f"{receipt.answer}. {advice}") if receipt.permanent else receipt
+    return (
+        Receipt(False, f"HTTP {status}. {advice}", True)
+        if status == HTTPStatus.FORBIDDEN
+        else _receipt(status)
+    )
+
+
+def explained(status: int) -> str:
+    """An HTTP status, with what to do about one that will not pass by itself."""
+    advice = _ADVICE.get(status, _WRONG_ADDRESS)
+    return f"HTTP {status}. {advice}" if _is_lasting(status) else f"HTTP {status}"
+
+
+def may_use_proxy(url: str) -> bool:
+    """Over plain HTTP, a proxy from the environment would read the token and the buttons."""
+    return url.startswith("https:")
 
 
 def shortened(text: str, most_bytes: int) -> str:
@@ -73,7 +92,14 @@ def _post(url: str, token: str, body: str, deadline: float) -> int | str:
     import httpx
 
     try:
-        with httpx.stream("POST", url, content=body, headers=authorization(token), timeout=deadline) as reply:
+        with httpx.stream(
+            "POST",
+            url,
+            content=body,
+            headers=authorization(token),
+            timeout=deadline,
+            trust_env=may_use_proxy(url),
+        ) as reply:
             if reply.is_success:
                 reply.read()  # ntfy caches a message before it ends its reply.
             return reply.status_code
@@ -84,4 +110,8 @@ def _post(url: str, token: str, body: str, deadline: float) -> int | str:
 def _receipt(status: int | str) -> Receipt:
     if isinstance(status, str):
         return Receipt(False, f"not reached ({status})")
-    return Receipt(status < 300, f"HTTP {status}", 300 <= status < 500 and status not in TRY_LATER)
+    return Receipt(status < 300, explained(status), _is_lasting(status))
+
+
+def _is_lasting(status: int) -> bool:
+    return 300 <= status < 500 and status not in TRY_LATER

@@ -1,5 +1,6 @@
 """Reads `[notify.phone]` from the user's own config, and says which gates it lets a phone answer."""
 
+import difflib
 import os
 import re
 from dataclasses import dataclass, field
@@ -7,13 +8,37 @@ from dataclasses import dataclass, field
 from forge_tui import process
 from forge_tui.config.table import Table
 from forge_tui.pipeline.concern import Reason
-from forge_tui.pipeline.gate import ESCALATION, LANDING, PROPOSAL, QUESTION, Gate, Topic
+from forge_tui.pipeline.gate import (
+    BRANCH,
+    BUDGET,
+    CLEANUP,
+    ESCALATION,
+    LANDING,
+    POST,
+    PR,
+    PROPOSAL,
+    QUESTION,
+    Gate,
+    Topic,
+)
 from forge_tui.pipeline.gate_kinds import GateKind
 
 PACK = "pack"
 """In `gates`, it stands for every gate that a pack has named itself, such as `plan`."""
 OVERRIDE = "override"
 DEFAULT_GATES = (QUESTION, PACK, PROPOSAL, LANDING)
+_WORDS = (
+    *DEFAULT_GATES,
+    OVERRIDE,
+    BUDGET,
+    Reason.FINDINGS,
+    Reason.UNMEASURED,
+    Topic.RACE,
+    BRANCH,
+    PR,
+    POST,
+    CLEANUP,
+)
 
 _SHORTEST_SECRET = 12
 _TOKEN = (r"[!-~]{1,200}", "an access token in quotes")
@@ -24,7 +49,7 @@ _SHAPES = {
     ),
     "topic": (r"[\w-]{1,56}", 'up to 56 letters, digits, "-" and "_"'),
     "token": _TOKEN,
-    "token_env": (r"[A-Za-z_]\w{0,99}", "the name of a variable"),
+    "token_env": (r"(?!tk_)[A-Za-z_]\w{0,99}", 'the name of a variable. The token itself goes into "token"'),
     "button_token": _TOKEN,
 }
 
@@ -81,12 +106,21 @@ def load_phone(table: Table) -> Phone:
         given["token"],
         variable,
         given["button_token"],
-        tuple(OVERRIDE if word == ESCALATION else word for word in table.words("gates", DEFAULT_GATES)),
-        table.number("expires_hours", Phone.expires_hours, most=24 * 30),
+        _gates(table),
+        table.number("expires_hours", Phone.expires_hours, least=0.01, most=24 * 30),
         table.flag("unconfined"),
     )
     _withhold_copies(phone)
     return phone
+
+
+def _gates(table: Table) -> tuple[str, ...]:
+    """Refuses a word that is nearly one of ours. Any other may name a gate of some project's pack."""
+    words = tuple(OVERRIDE if word == ESCALATION else word for word in table.words("gates", DEFAULT_GATES))
+    for word in words:
+        if word not in _WORDS and (near := difflib.get_close_matches(word.lower(), _WORDS, 1, 0.8)):
+            raise table.error("gates", f'"{word}" is no kind of gate{table.where}. Did you mean "{near[0]}"?')
+    return words
 
 
 def _withhold_copies(phone: Phone) -> None:

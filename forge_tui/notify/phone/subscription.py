@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from forge_tui.clock import back_off
-from forge_tui.notify.phone.publishing import OUR_TAG, PROBE, authorization
+from forge_tui.notify.phone.publishing import OUR_TAG, PROBE, authorization, explained, may_use_proxy
 from forge_tui.notify.phone.settings import Phone
 
 _CONNECT, _SILENCE = 10.0, 150.0
@@ -70,7 +70,9 @@ class Subscription:
                 problem = "the server ended the connection"
             except Exception as error:
                 # Another error's own words may hold the topic.
-                problem = str(error) if isinstance(error, _Unusable) else type(error).__name__
+                problem = (
+                    str(error) if isinstance(error, _Unusable) else f"no connection ({type(error).__name__})"
+                )
             self._failures += 1
             if self._failures >= _QUIET_FAILURES and not self._closed.is_set():
                 with contextlib.suppress(Exception):  # The database may be the very problem.
@@ -127,9 +129,10 @@ class Subscription:
             params={"since": self._listener.since() or "all", "poll": int(poll)},
             headers=authorization(phone.token),
             timeout=httpx.Timeout(_CONNECT, read=_SILENCE),
+            trust_env=may_use_proxy(phone.server),
         ) as reply:
             if not reply.is_success:
-                raise _Unusable(f"HTTP {reply.status_code}")
+                raise _Unusable(explained(reply.status_code))
             if not poll:
                 self._socket = reply.extensions["network_stream"].get_extra_info("socket")
             # `iter_lines` would also split at the line ends of Unicode, which a message may hold.

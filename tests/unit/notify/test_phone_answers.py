@@ -100,6 +100,10 @@ def test_overrides_budgets_and_forms_must_be_listed(gate, lacking):
         ('server = "https://host"\ntopic = "hunter2/x"', '"topic" in'),
         ('server = "https://host"\ntopic = "t"\ntoken = ["hunter2"]', '"token" in'),
         ('server = "https://host"\ntopic = "t"\ntoken = "hunter2"\ntoken_env = "X"', "not both"),
+        ('server = "https://host"\ntopic = "t"\ntoken_env = "tk_hunter2"', 'itself goes into "token"'),
+        ('server = "https://host"\ntopic = "t"\ngates = ["plan", "overide"]', 'Did you mean "override"'),
+        ('server = "https://host"\ntopic = "t"\ngates = ["Questions"]', 'Did you mean "question"'),
+        ('server = "https://host"\ntopic = "t"\nexpires_hours = 0', "0.01 to 720"),
     ],
 )
 def test_a_bad_config_is_refused_without_repeating_a_secret(text, problem):
@@ -165,6 +169,43 @@ def test_a_gate_that_is_ruled_out_gets_no_buttons_and_its_old_ones_fail(rig, cha
     assert rig.ask() == []
     assert why in rig.posted[-1]["message"]
     assert rig.posted[-1]["message"].endswith(f"forge-tui gate show {rig.gate.id}")
+
+
+@pytest.mark.parametrize("step", ["_carry_out", "_acknowledge"])
+def test_an_answer_that_a_crash_cuts_short_counts_once_and_the_phone_hears_so(rig, monkeypatch, step):
+    yes = rig.ask()[0]
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Answers, step, lambda *_: 1 / 0)
+        rig.hear(yes, identity="cut short")
+    assert rig.hear(yes, identity="cut short").state is GateState.APPROVED
+    assert [notice.body for notice, _ in notify.listing(rig.store)] == ["Your answer counted."]
+    rig.hear(yes)
+    assert (rig.refusals, len(rig.swarm.events("gate_approved"))) == (["replayed"], 1)
+
+
+def test_notices_that_an_outage_held_up_go_out_as_soon_as_it_ends(rig, monkeypatch):
+    targets, statuses, now = notify.Targets(bell=False, phone=PHONE), [503, 200], time.time()
+    monkeypatch.setattr(publishing, "_post", lambda *_: statuses.pop(0))
+    notify.enqueue(rig.store, targets, "failed", "tea failed", "", None, "tea")
+
+    def state_after(problem):
+        rig.answers.report(problem)
+        (worker := notify.DeliveryWorker(rig.store, lambda: targets)).deliver_due(now)
+        assert worker.wait(60)
+        return notify.listing(rig.store)[0][1].state
+
+    assert list(map(state_after, (None, None, "down", None))) == ["pending"] * 3 + ["delivered"]
+
+
+@pytest.mark.parametrize(
+    ("status", "notice", "buttons"),
+    [(403, "needs a token", "Let everyone write"), (301, "http and https", "http and https")],
+)
+def test_a_refusal_of_the_server_says_what_to_mend(monkeypatch, status, notice, buttons):
+    monkeypatch.setattr(publishing, "_post", lambda *_: status)
+    answers = dict(notify.test(notify.Targets(phone=PHONE)))
+    assert notice in answers["phone"].answer
+    assert buttons in answers["phone's buttons"].answer
 
 
 def test_a_flood_fills_no_log_and_keeps_no_answer_out(rig):
