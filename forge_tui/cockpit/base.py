@@ -24,7 +24,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.dom import DOMNode
 from textual.events import ScreenResume
+from textual.geometry import Region
 from textual.screen import ModalScreen, Screen
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -181,6 +183,12 @@ class Dialog(_Front, ModalScreen[Value]):
     Dialog .buttons Button { margin-left: 2; min-width: 0; padding: 0 1; }
     Dialog .buttons Button.-plain { background: $panel; }
     """
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual tells only the front dialog of a change behind it, so a covered one keeps no rows."""
+        if not self.is_active:
+            self._set_dirty()
+        return super().render_lines(crop)
 
     def complain(self, problem: str) -> None:
         """Show an error in the dialog's `Static(classes="problem")`."""
