@@ -22,10 +22,11 @@ def listing(call: Invocation) -> None:
 @command("network allow", "Let roles and checks reach a host, at once.", _HOST)
 def allow(call: Invocation) -> None:
     host = network.allow(call.workspace, call.args.host)
-    call.report({"host": str(host), "allowed": True}, f"Allowed {host}.")
+    call.report({"host": str(host), "allowed": True}, network.confirmation(call.workspace, host))
 
 
 @command("network deny", "Take back `network allow`, and stop asking about a host.", _HOST)
 def deny(call: Invocation) -> None:
     host = network.deny(call.workspace, call.args.host)
-    call.report({"host": str(host), "allowed": False}, f"{host} stays refused, unless the config lists it.")
+    text = f"Denied {host}. That does not hold for a registry, an agent's own host or one in `allow_hosts`."
+    call.report({"host": str(host), "allowed": False}, text)

@@ -21,6 +21,8 @@ class LogEnd:
 
 def check_log(workspace: Workspace, path: str) -> LogEnd:
     """Read the log that a result names. It is a command, so that it runs where the repository is."""
+    if not Path(path).resolve().is_relative_to((workspace.state / "logs" / "checks").resolve()):
+        raise ForgeError(f"{path} is not a log of this project's checks. Rerun the check.")
     return end_of(Path(path))
 
 

@@ -1,7 +1,7 @@
 """Lists the hosts that the network fence lets through, and takes the operator's answers to its refusals."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from forge_tui.commands.diagnosis import Diagnosis, Level
@@ -20,6 +20,9 @@ from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.text import count, one_line
 
+_LOOPBACK = ("127.0.0.1", "::1")
+"""The addresses that commands call without the proxy."""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -32,6 +35,12 @@ class Entry:
 def allow(workspace: Workspace, host: str) -> Host:
     """Let the project's roles and checks reach a host, from their next connection on."""
     return _answer(workspace, host, AuditKind.HOST_ALLOWED)
+
+
+def confirmation(workspace: Workspace, host: Host) -> str:
+    """Say that a host has been allowed, and from when on."""
+    when = "A running role reaches it after `forge-tui role restart`." if host.name in _LOOPBACK else ""
+    return f"Allowed {host}. {_caveat(host, ledger_of(workspace).answers().allowed) or when}".rstrip()
 
 
 def deny(workspace: Workspace, host: str) -> Host:
@@ -61,6 +70,15 @@ def _answer(workspace: Workspace, text: str, kind: AuditKind) -> Host:
     return host
 
 
+def _caveat(host: Host, listed: Iterable[Host]) -> str:
+    """Say what listing a host of this machine's loopback still leaves to do, or nothing."""
+    local = Host("127.0.0.1", host.port) if host.name == "localhost" else host
+    if local.name not in _LOOPBACK or (local.port and local in listed):
+        return ""
+    needed = local if local.port else f"{local}:PORT"
+    return f"Loopback is private behind the fence, so {host} alone reaches nothing. Allow {needed}."
+
+
 def listing(workspace: Workspace, settings: Settings) -> list[Entry] | None:
     """What the fence lets through, and what the operator has denied. None if there is no fence."""
     if (fence := Fence.of(workspace, settings.config)) is None:
@@ -71,6 +89,8 @@ def listing(workspace: Workspace, settings: Settings) -> list[Entry] | None:
         found += [Entry(str(host), True, f"agent {backend.name}") for host in backend_hosts(backend, env)]
     sources = {"registry": fence.registries, "allow_hosts": fence.allow_hosts, "you": answers.allowed}
     found += [Entry(str(host), True, source) for source, hosts in sources.items() for host in hosts]
+    untrusted = (host for host in settings.config.network.allow_hosts if host not in fence.allow_hosts)
+    found += [Entry(str(host), False, "allow_hosts, until `forge-tui trust`") for host in untrusted]
     return list(dict.fromkeys([*found, *(Entry(str(host), False, "you") for host in answers.denied)]))
 
 
@@ -80,11 +100,14 @@ def examine_network(workspace: Workspace, settings: Settings) -> Iterator[Diagno
         level = Level.WARNING if settings.config.network.allow_hosts else Level.OK
         yield Diagnosis("network", level, 'open. With network = "listed", only listed hosts are reached.')
         return
-    hosts = count(len({entry.host for entry in entries if entry.allowed}), "host")
-    upstream = upstream_of(proxies_in(os.environ), "https")
+    allowed = dict.fromkeys(Host.parse(entry.host) for entry in entries if entry.allowed)
+    hosts, proxies = count(len(allowed), "host"), proxies_in(os.environ)
+    upstream = upstream_of(proxies, "https") or upstream_of(proxies, "http")
     proxy = upstream and Host.of_url(upstream.url)
     way = f", through your proxy {proxy}" if proxy else ""
     yield Diagnosis("network", Level.OK, f"fenced{way}: `forge-tui network list` shows the {hosts} allowed.")
+    for text in filter(None, (_caveat(host, allowed) for host in allowed)):
+        yield Diagnosis("network", Level.WARNING, text)
     for seat in workspace.store.seats.all():
         if seat.pid and is_alive(seat) and not is_fenced(seat.pid):
             text = f"{seat.name} was started before the fence. Run `forge-tui role restart {seat.name}`."

@@ -11,7 +11,7 @@ from pathlib import Path
 from forge_tui.commands import swarm
 from forge_tui.config import forge, packs
 from forge_tui.config.forge import Project
-from forge_tui.config.ssh_address import is_address, parse_address
+from forge_tui.config.ssh_address import is_address, parse_address, refuse_scp_form
 from forge_tui.daemon.embedded import start_in_background
 from forge_tui.engine import daemon_lock
 from forge_tui.engine.preflight import preflight
@@ -21,6 +21,8 @@ from forge_tui.errors import ConfigError, ForgeError
 from forge_tui.projects import ssh
 from forge_tui.projects.far import FarWorkspace, OtherVersion
 from forge_tui.projects.status import ProjectStatus, StatusReader, root_of, workspace_of
+from forge_tui.store.audit import OPERATOR
+from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.text import tail
 
 _PATIENCE = 60.0
@@ -45,7 +47,9 @@ def add(folder: Path, name: str | None = None) -> Project:
 def add_typed(start: Path, typed: str, name: str | None = None, *, may_prompt: bool = False) -> Project:
     """List a folder, taken from `start`, or an `ssh://` address. With `may_prompt`, ssh may ask to log in."""
     if not is_address(typed):
-        return add(resolve(start, Path(typed)), name)
+        if not (folder := resolve(start, Path(typed))).exists():
+            refuse_scp_form(typed)
+        return add(folder, name)
     host, path = parse_address(typed)
     project = Project("", path, host)
     if may_prompt:
@@ -92,7 +96,9 @@ def start_daemon(found: Workspace) -> daemon_lock.Holder:
     if running := daemon_lock.holder(found.state):
         return running
     preflight(found)
-    found.store.values.stopped.set(False)
+    with found.store.transaction():
+        found.store.values.stopped.set(False)
+        found.store.audit.record(AuditKind.START, OPERATOR, "started the swarm")
     child = start_in_background(found)
     log, deadline = found.state / "logs" / "background.log", time.monotonic() + _PATIENCE
     while True:

@@ -1,6 +1,7 @@
 """Reads `network` and `allow_hosts`, which forge.toml and the user's config may both set."""
 
 import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -30,8 +31,19 @@ _last_good: dict[Path, Network] = {}
 
 
 def read_network(table: Table) -> Network:
+    _refuse_misplaced(table)
     listed = table.choice("network", NetworkMode.OPEN) is NetworkMode.LISTED
     return Network(listed, read_hosts(table, "allow_hosts"))
+
+
+def _refuse_misplaced(table: Table) -> None:
+    """Refuse a fence that was typed at the end of the file, where TOML gives it to the last table."""
+    for inner in (table.table(name) for name, value in table.data.items() if isinstance(value, Mapping)):
+        listed = inner.data.get("network") == NetworkMode.LISTED
+        if listed or isinstance(inner.data.get("allow_hosts"), list):
+            key = "network" if listed else "allow_hosts"
+            raise inner.error(key, f'"{key}" has no effect{inner.where}. Move it above the first [table].')
+        _refuse_misplaced(inner)
 
 
 def accept_user_network(user: Table) -> None:

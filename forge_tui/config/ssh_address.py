@@ -12,7 +12,7 @@ SCHEME = "ssh://"
 _HOST = re.compile(
     r"(?:(?P<user>\w[\w.@+-]{0,127})@)?"
     r"(?:(?P<name>\w[\w.+-]{0,252})|\[(?P<ipv6>[0-9A-Fa-f:.]{2,45})\])"
-    r"(?::(?P<port>[0-9]{1,5}))?",
+    r"(?::(?P<port>[0-9]{1,5})?)?",
     re.ASCII,
 )
 _LONGEST_PATH = 4096
@@ -56,6 +56,14 @@ def parse_address(text: str) -> tuple[Host, Path]:
             f"or {SCHEME}{host}/~/shop for a folder in your home there."
         )
     return host, Path(path if path.partition("/")[0] == "~" else f"/{path.lstrip('/')}")
+
+
+def refuse_scp_form(text: str) -> None:
+    """Answer `HOST:PATH`, as scp and git take it, with the address that is meant."""
+    host, _, path = text.partition(":")
+    if path and not path.startswith("//") and _HOST.fullmatch(host):
+        meant = address_of(Host.parse(host), Path(path) if path.startswith("~") else Path("~", path))
+        raise ConfigError(f"{text} is not a folder. For a project on another machine, write {meant}.")
 
 
 def address_of(host: Host, path: Path) -> str:

@@ -1,13 +1,16 @@
 """Shows the operator what the network fence has refused, and records their answers."""
 
+import contextlib
+import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from forge_tui.engine.fence import ledger_of
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline.alert import Alert
 from forge_tui.pipeline.alert_kinds import NETWORK
-from forge_tui.pipeline.hosts import Host
 from forge_tui.pipeline.result import Fault, Result
 from forge_tui.sandbox.fence.ledger import Refusal
 from forge_tui.store.audit import DAEMON
@@ -15,6 +18,12 @@ from forge_tui.store.audit_kinds import AuditKind
 
 MOST_ALERTS = 10
 _MOST_NAMED = 3
+_LOG_END = 256 * 1024
+_NOBODY_LISTENS = re.compile(rb"connection ?refused|econnrefused|could(?: not|n't) connect to server")
+_LOOPBACK_ADVICE = (
+    "Behind the fence, 127.0.0.1 is private. If it needs a server on this machine, "
+    "run `forge-tui network allow 127.0.0.1:PORT`."
+)
 
 
 def collect(workspace: Workspace) -> None:
@@ -41,37 +50,48 @@ def collect(workspace: Workspace) -> None:
 
 def _alert(refusal: Refusal) -> Alert:
     host, who = refusal.host, refusal.role or "a check or set-up command"
-    why = f", a private address of {refusal.name}," if refusal.name else ""
     detail = f"To allow it: forge-tui network allow {host}\nDismiss this alert to keep it refused."
     return Alert(
-        NETWORK, str(host), f"{host}{why} was refused to {who}", role=refusal.role or None, detail=detail
+        NETWORK,
+        str(host),
+        f"{_named(refusal)} was refused to {who}",
+        role=refusal.role or None,
+        detail=detail,
     )
 
 
-def met_by(workspace: Workspace, marks: Iterable[str]) -> list[Host]:
-    """The hosts that these commands were refused. The operator is told of them."""
-    hosts = list(dict.fromkeys(refusal.host for refusal in ledger_of(workspace).met_by(marks)))
-    if hosts:
+def met_by(workspace: Workspace, marks: Iterable[str]) -> list[Refusal]:
+    """What these commands were refused. The operator is told of it."""
+    met = list({refusal.host: refusal for refusal in ledger_of(workspace).met_by(marks)}.values())
+    if met:
         collect(workspace)
-    return hosts
+    return met
 
 
-def cause(hosts: Sequence[Host]) -> str:
-    more = f" and {len(hosts) - _MOST_NAMED} more" if hosts[_MOST_NAMED:] else ""
-    return f"the network fence refused {', '.join(map(str, hosts[:_MOST_NAMED]))}{more}"
+def cause(met: Sequence[Refusal]) -> str:
+    more = f" and {len(met) - _MOST_NAMED} more" if met[_MOST_NAMED:] else ""
+    return f"the network fence refused {', '.join(map(_named, met[:_MOST_NAMED]))}{more}"
 
 
-def advice(hosts: Sequence[Host]) -> str:
-    return f"Run `forge-tui network allow {hosts[0]}`, or `network deny` if it is not needed."
+def _named(refusal: Refusal) -> str:
+    return f"{refusal.host} (a private address of {refusal.name})" if refusal.name else str(refusal.host)
 
 
-def excuse(result: Result, hosts: Sequence[Host]) -> Result:
+def excuse(result: Result, met: Sequence[Refusal]) -> Result:
     """Take the blame for a failure off the role, until the operator has answered for these hosts."""
-    if not hosts:
-        return result
+    if not met:
+        return _with_loopback_advice(result)
     # A role reads the summary, and its code could spell out a hidden test in the name of a host.
-    untold = result.private or cause(hosts) in result.summary
-    summary = result.summary if untold else f"{result.summary}; {cause(hosts)}"
-    return replace(
-        result, summary=summary, fault=Fault.SETUP, preexisting=False, operator_advice=advice(hosts)
-    )
+    untold = result.private or cause(met) in result.summary
+    summary = result.summary if untold else f"{result.summary}; {cause(met)}"
+    advice = f'Answer under "Needs you", or run `forge-tui network allow {met[0].host}` or `network deny`.'
+    return replace(result, summary=summary, fault=Fault.SETUP, preexisting=False, operator_advice=advice)
+
+
+def _with_loopback_advice(result: Result) -> Result:
+    """Explain a failure to connect. A call to the private loopback never meets the proxy."""
+    with contextlib.suppress(OSError), Path(result.log or os.devnull).open("rb") as log:
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_END))
+        if _NOBODY_LISTENS.search(log.read().lower()):
+            return replace(result, operator_advice=f"{result.operator_advice} {_LOOPBACK_ADVICE}".lstrip())
+    return result

@@ -183,9 +183,9 @@ class SetUpRunner:
         if outcome.code:
             how = "timed out" if outcome.timed_out else f"exited {outcome.code}"
             said = f"Its log is {log}:\n{tail(mask(outcome.output), 15)}"
-            if hosts := refusals.met_by(self.workspace, [command.env[process.MARK]]):
+            if met := refusals.met_by(self.workspace, [command.env[process.MARK]]):
                 self._refused_set_ups.append(command.env[process.MARK])
-                raise MachineError(f"{what} failed: {refusals.cause(hosts)}. {refusals.advice(hosts)} {said}")
+                raise MachineError(f"{what} failed: {refusals.cause(met)}. {said}")
             if _NO_REGISTRY.search(tail(outcome.output)):
                 raise MachineError(f"{what} failed: the network cannot be reached. {said}")
             raise SetupFailed(f"{what} {how}. {said}")

@@ -92,10 +92,10 @@ def load_settings(root: Path) -> Settings:
 
 def settings_of(config: Config) -> Settings:
     user = load_user()
+    accept_user_network(user)
     for table in (user, config.table):
         load_prices(table.table("prices"))
     forge_settings(user)
-    accept_user_network(user)
     process.withhold(HostingSettings.parse(config.table.table("hosting")).token_env)
     backends = load_backends({**user.named("agents"), **config.table.named("agents")})
     if config.conf:

@@ -36,7 +36,7 @@ def stall(workspace: Workspace, task: Task, faulted: Sequence[Result]) -> None:
     cause = first.summary if len(first.summary) <= 170 else f"{first.summary[:50]}…{first.summary[-119:]}"
     reason = f"its check {first.name} gave no verdict: {cause.rstrip('.')}. {remedy}"
     detail = (
-        f"It is tried again, at no cost to the role, until the machine or {FILE} is mended. "
+        "It is tried again, at no cost to the role, until that is mended. "
         f"`forge-tui task rerun {task.slug}` tries at once.\n\n{report(faulted, for_operator=True)}"
     )
     seconds = back_off(stalls, _FIRST_WAIT, _LONGEST_WAIT)

@@ -103,6 +103,7 @@ class AuditKind(StrEnum):
     SLEPT = auto()
     SQUASHED = auto()
     STAGE_SKIPPED = auto()
+    START = auto()
     STOP = auto()
     TAKEN = auto()
     TASK_ADDED = auto()

@@ -104,7 +104,7 @@ class NeedsList(Panel[Need]):
         def allow() -> str:
             from forge_tui.commands import network
 
-            return f"Allowed {network.allow(self.workspace, host)}."
+            return network.confirmation(self.workspace, network.allow(self.workspace, host))
 
         host = refused_host(self.selected)
         self.command(allow)

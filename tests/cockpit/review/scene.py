@@ -81,7 +81,8 @@ class Scene:
         files |= {"shop.py": BEFORE, "tests/test_shop.py": "def test_total():\n    assert True\n"}
         self.root, self.clock = repos.new_repo(folder / "shop", files), clock
         self.workspace = Workspace.find(self.root)
-        self.store, self.log = self.workspace.store, folder / "tests.log"
+        self.store, self.log = self.workspace.store, self.workspace.state / "logs/checks/tests.log"
+        self.log.parent.mkdir(parents=True)
         self.log.write_text("".join(f"test_{n} ok\n" for n in range(200)) + "\x1b[31m[bold]the end\x1b[0m\n")
         self.failing, self.flags = False, ()
 

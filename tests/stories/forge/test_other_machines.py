@@ -46,6 +46,7 @@ def test_a_far_project_is_listed_opened_closed_and_forgotten_over_one_connection
 
     works.cli("project", "close", "shop")
     assert daemon_lock.holder(shop.workspace.state) is None
+    assert [it.kind for it in shop.store.audit.after(0) if it.data.get("via") == "ssh"] == ["start", "stop"]
     assert "Nothing was stopped on runner" in works.cli("project", "remove", "shop")
     assert forge.list_file().read_text().startswith("format = 1") and not (far.home / "x").exists()
 

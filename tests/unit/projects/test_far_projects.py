@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from forge_tui.commands import far_side, gates
+from forge_tui.commands import far_side, gates, projects
 from forge_tui.config import forge
 from forge_tui.config.forge import Project
 from forge_tui.config.ssh_address import Host, address_of, parse_address
@@ -19,6 +19,7 @@ from forge_tui.projects import ssh, wire
 from forge_tui.projects.board import ProjectBoard
 from forge_tui.projects.far import FarWorkspace
 from forge_tui.projects.far_verbs import MARK, VERBS, Request, Shown
+from tests.support.repos import write
 from tests.support.swarm import CODER, MERGE, PLAN
 
 
@@ -28,6 +29,7 @@ from tests.support.swarm import CODER, MERGE, PLAN
         ("ssh://box/srv/shop", Host("box"), "/srv/shop"),
         ("ssh://me@corp@box.example:2222/~/my shop/", Host("box.example", "me@corp", 2222), "~/my shop"),
         ("SSH://[::1]:22//a%20b%25?#", Host("::1", None, 22), "/a b%?#"),
+        ("ssh://box:/srv/shop", Host("box"), "/srv/shop"),
         ("ssh://box/-oProxyCommand=x", Host("box"), "/-oProxyCommand=x"),
     ],
 )
@@ -46,6 +48,15 @@ def test_an_unusable_address_is_refused(rest):
     with pytest.raises(ConfigError, match="has no usable") as refusal:
         parse_address(f"ssh://{rest}")
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("box:/srv/shop", "box/srv/shop"), ("me@box:shop", "me@box/~/shop"), ("box:~/shop", "box/~/shop")],
+)
+def test_an_address_in_the_form_of_scp_is_answered_with_ours(tmp_path, typed, meant):
+    with pytest.raises(ConfigError, match=f"write ssh://{meant}\\.$"):
+        projects.add_typed(tmp_path, typed)
 
 
 def test_the_far_shell_gets_each_word_as_it_is(home):
@@ -136,6 +147,20 @@ def test_a_far_workspace_never_touches_the_same_path_here(swarm):
     for use in (lambda: gates.find(workspace, 1), lambda: workspace.run(lambda _: None)):
         with pytest.raises(ForgeError, match="shop is on box"):
             use()
+
+
+def test_the_far_side_reads_only_the_logs_of_this_projects_checks(swarm):
+    state = swarm.workspace.state
+    write(state, {"logs/checks/run/tests.log": "passed", "logs/daemon.log": "hush"})
+    (state / "logs/checks/link.log").symlink_to(state / "logs/daemon.log")
+
+    def answer(name):
+        request = Request("check.log", "shop", str(swarm.root), (str(state / name),))
+        return far_side.serve(wire.dump(request).encode())
+
+    assert '"text":"passed"' in answer("logs/checks/run/tests.log")
+    for other in ("logs/daemon.log", "logs/checks/../daemon.log", "logs/checks/link.log"):
+        assert "is not a log of this project's checks" in answer(other)
 
 
 def test_the_far_side_answers_only_the_gate_that_was_shown(swarm, monkeypatch):

@@ -1,6 +1,7 @@
 """Which hosts the fence lets through. Nothing here opens a connection or looks up a name."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,16 +10,21 @@ from forge_tui.commands import alerts, network
 from forge_tui.config.table import Table
 from forge_tui.engine import refusals
 from forge_tui.engine.fence import Fence, backend_hosts, ledger_of
+from forge_tui.engine.settings import load_settings
+from forge_tui.engine.workspace import Workspace
 from forge_tui.environments import registries
 from forge_tui.environments.tree import Tree
 from forge_tui.errors import ConfigError
 from forge_tui.pipeline.hosts import Host, reachable
+from forge_tui.pipeline.result import Result, Status
 from forge_tui.repo.submodules import CannotFetch
 from forge_tui.sandbox.fence import policy
 from forge_tui.sandbox.fence.ledger import MOST_WAITING, Ledger, Refusal
 from forge_tui.sandbox.fence.routes import upstream_for
 from tests.support.repos import commit, git, new_repo, write
 from tests.unit.sandbox.rig import program
+
+FAILED = Result("tests", Status.FAILED, "exit 1")
 
 
 def hosts(text):
@@ -148,6 +154,58 @@ def test_registries_come_from_the_base_and_open_no_private_address_of_the_users_
 def test_a_wrong_host_in_the_config_is_named(bare_cell):
     with pytest.raises(ConfigError, match=r'"https://a\.test" in "allow_hosts" is not a host'):
         bare_cell.config(allow_hosts=["https://a.test"])
+
+
+@pytest.mark.parametrize("table", ["keys", "notify", "prices", "agents.mine.env"])
+@pytest.mark.parametrize("line", ['network = "listed"', 'allow_hosts = ["a.test"]'])
+def test_a_fence_at_the_end_of_the_users_config_is_refused(tmp_path, home, table, line):
+    write(home, {".config/forge-tui/config.toml": f"[{table}]\n{line}"})
+    with pytest.raises(ConfigError, match=r"config\.toml:2: .* Move it above the first"):
+        load_settings(new_repo(tmp_path / "shop", {"forge.toml": ""}))
+
+
+def test_a_fence_at_the_end_of_forge_toml_is_refused(tmp_path):
+    with pytest.raises(ConfigError, match=r"no effect in \[roles\.coder\.env\]"):
+        load_settings(new_repo(tmp_path / "shop", {"forge.toml": '[roles.coder.env]\nnetwork = "listed"'}))
+
+
+def test_a_refused_address_is_explained_by_its_name():
+    result = refusals.excuse(FAILED, [Refusal(Host("10.0.0.1", 443), name="mirror.test")])
+    assert result.summary.endswith("refused 10.0.0.1:443 (a private address of mirror.test)")
+    assert "network allow 10.0.0.1:443" in result.operator_advice
+
+
+@pytest.mark.parametrize(
+    ("output", "explained"),
+    [("[Errno 111] Connection refused", True), ("connect ECONNREFUSED", True), ("1 != 2", False)],
+)
+def test_a_failure_to_connect_points_to_the_private_loopback_and_is_not_excused(tmp_path, output, explained):
+    write(tmp_path, {"log": output})
+    result = refusals.excuse(replace(FAILED, log=str(tmp_path / "log")), [])
+    assert ("allow 127.0.0.1:PORT" in result.operator_advice, result.fault) == (explained, None)
+
+
+def test_a_loopback_host_that_reaches_nothing_is_pointed_out(swarm):
+    workspace = swarm.configure(top='network = "listed"').workspace
+
+    def said(host):
+        return network.confirmation(workspace, network.allow(workspace, host))
+
+    def warnings():
+        return [
+            it for it in network.examine_network(workspace, load_settings(swarm.root)) if it.status != "ok"
+        ]
+
+    assert said("a.test") == "Allowed a.test."
+    assert said("localhost:5432").endswith("Allow 127.0.0.1:5432.") and len(warnings()) == 1
+    assert "role restart" in said("127.0.0.1:5432") and not warnings()
+    assert said("[::1]").endswith("Allow [::1]:PORT.")
+
+
+def test_a_host_that_waits_for_trust_is_listed_as_such(tmp_path):
+    root = new_repo(tmp_path / "shop", {"forge.toml": 'network = "listed"\nallow_hosts = ["a.test"]'})
+    entry = network.listing(Workspace.find(root), load_settings(root))[-1]
+    assert (entry.host, entry.allowed, "trust" in entry.source) == ("a.test", False, True)
 
 
 def test_refusals_are_bounded_shown_once_and_closed_by_an_answer(swarm):
