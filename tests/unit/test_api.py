@@ -27,7 +27,8 @@ def test_the_manuals_example_lands_a_task(swarm):
 
 def test_importing_the_package_loads_none_of_the_product():
     code = "import sys, forge_tui; print(*(name for name in sys.modules if name.startswith('forge_tui.')))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["forge_tui._compat"]
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert loaded == ["forge_tui._compat", "forge_tui.version"]
 
 
 def test_every_exported_name_exists_and_is_in_the_manual():
