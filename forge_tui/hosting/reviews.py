@@ -86,7 +86,11 @@ class Reviews(ABC):
         return self._send(fallback)
 
     def _send(self, review: PullReview) -> str:
-        fields: Json = {"event": self._EVENTS[review.verdict], "commit_id": review.commit, "body": review.body}
+        fields: Json = {
+            "event": self._EVENTS[review.verdict],
+            "commit_id": review.commit,
+            "body": review.body,
+        }
         fields |= {"comments": list(map(self._fields, review.comments))} if review.comments else {}
         return rows.link(self._api.post(f"{self._path}/reviews", fields))
 
