@@ -12,9 +12,10 @@ import socket
 import sys
 import threading
 import time
+import traceback
 from concurrent.futures import CancelledError
 
-PATIENCE = 75
+PATIENCE = 60
 PENDING = ("_dirty_widgets", "_callbacks", "_layout_required", "_scroll_required")
 
 
@@ -99,8 +100,11 @@ def serve(path):
         probe = probe or Probe(sys.stderr.app, link)  # Textual's stand-in for stderr knows the app.
         answer = sys.modules["asyncio"].run_coroutine_threadsafe(probe.answer(int(keys)), probe.app._loop)
         with contextlib.suppress(CancelledError, ConnectionError):  # The cockpit or the test has ended.
-            if (error := answer.exception()) and probe.app.is_running:
-                print(json.dumps({"error": repr(error)}), file=link, flush=True)
+            try:
+                answer.result(PATIENCE + 5)
+            except (AssertionError, TimeoutError) as error:
+                stacks = ("".join(traceback.format_stack(it, 12)) for it in sys._current_frames().values())
+                print(json.dumps({"error": "\n".join((repr(error), *stacks))}), file=link, flush=True)
 
 
 if address := os.environ.pop("COCKPIT_PROBE", None):
