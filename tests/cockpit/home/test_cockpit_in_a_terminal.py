@@ -85,7 +85,7 @@ def test_the_main_job_by_key_presses(swarm, terminal):
     swarm.configure(stage("role", "planner") + PLAN + CODER + MERGE).script("all", WORKER)
     screen = terminal().shows("stub agent coder")
     screen.keys("n", "tea", "Tab", "Make tea.", "C-s")
-    screen.shows("a approve")
+    screen.shows("a open gate")
     assert screen.tmux("display", "-p", "#{pane_title}") == "(•_•)! 1 needs you · shop · forge-tui"
 
     first = swarm.role("coder").until("idle").pid
