@@ -155,6 +155,7 @@ def approve(call: Invocation) -> None:
 )
 def reject(call: Invocation) -> None:
     comments = [_comment(place, text_or_stdin(text)) for place, text in call.args.comment]
+    gates.require_files(call.workspace, call.args.id, comments)
     _closed(call, gates.reject(call.workspace, call.args.id, text_or_stdin(call.args.message), comments))
 
 

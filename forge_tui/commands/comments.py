@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache
 
 from forge_tui.engine.workspace import Workspace
-from forge_tui.errors import ConfigError
+from forge_tui.errors import ConfigError, suggest
 from forge_tui.masking import mask
 from forge_tui.pipeline.comments import Comment, Fate, Followed, follow_lines
 from forge_tui.repo import diffs
 from forge_tui.repo.edits import edits
 from forge_tui.repo.git import Git
-from forge_tui.text import clean
+from forge_tui.text import clean, one_line
 
 _MOST_QUOTED, _WIDEST_QUOTED = 40, 300
 
@@ -36,6 +36,18 @@ def quoted(workspace: Workspace, comment: Comment) -> Comment:
     shown = [mask(clean(line.replace(b"\r", b"")))[:_WIDEST_QUOTED] for line in chosen[:_MOST_QUOTED]]
     more = [f"[and {len(chosen) - len(shown)} more]"] if chosen[_MOST_QUOTED:] else []
     return replace(comment, quote="\n".join([*shown, *more]))
+
+
+def require_file(workspace: Workspace, path: str, commit: str, earlier: Sequence[str]) -> None:
+    """Raise `ConfigError` unless the commit has this file, or has lost it since one of the `earlier` ones."""
+    git = workspace.git
+    if git.read(commit, path) is not None:
+        return
+    changes = (diffs.origins(git, old, commit) for old in set(earlier) if git.commit(old))
+    known = {name for each in changes for pair in each.items() for name in pair if name}
+    if path not in known:
+        hint = one_line(suggest(path, known), 300)
+        raise ConfigError(f'The commit under review has no file "{path}". {hint}')
 
 
 def follow(workspace: Workspace, comments: Sequence[Comment], commit: str) -> tuple[Followed, ...]:

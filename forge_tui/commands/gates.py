@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from forge_tui import memory
 from forge_tui.commands import forms, goal_plans, swarm, tasks, verdicts
-from forge_tui.commands.comments import quoted
+from forge_tui.commands.comments import quoted, require_file
 from forge_tui.engine import assignments, briefs, old_failures, races, transitions
 from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, ForgeError, suggest
 from forge_tui.pipeline import rework, rules
 from forge_tui.pipeline.comments import Comment, request_for_changes
-from forge_tui.pipeline.gate import Gate, GateState, Topic
+from forge_tui.pipeline.gate import POST, Gate, GateState, Topic
 from forge_tui.pipeline.gate_kinds import GateEffect
 from forge_tui.pipeline.mail import Mail
 from forge_tui.pipeline.pack import Pack, StageKind
@@ -108,6 +108,15 @@ def reject(
             case _:
                 swarm.pause(workspace)
     return gate
+
+
+def require_files(workspace: Workspace, identity: str | int, comments: Sequence[Comment]) -> None:
+    """Refuse a comment on a whole file whose path was mistyped. A saved draft is sent whatever it names."""
+    store, gate = workspace.store, _pending(workspace, identity)
+    if gate.commit and gate.task and gate.kind != POST:
+        earlier = (store.tasks.get(gate.task).base, *(it.commit for it in store.gates.before(gate)))
+        for path in (it.path for it in comments if not it.first):
+            require_file(workspace, path, gate.commit, [it for it in earlier if it])
 
 
 def _on_commit(workspace: Workspace, gate: Gate, comment: Comment) -> Comment:
