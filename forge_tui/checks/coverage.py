@@ -64,13 +64,16 @@ class CoverageCheck:
             () if passed else (run for path in lines for run in _uncovered(path, lines[path], coverage))
         )
         status = Status.PASSED if passed else Status.FAILED
-        summary += f" (min {limit:g}%){unread}" + "; add tests that run the lines listed" * (not passed)
+        advice = "" if passed else "add tests that run the lines listed"
+        summary += f" (min {limit:g}%){unread}" + (advice and f"; {advice}")
         marks = tuple(
             LineMark(MarkKind.UNCOVERED, path, run[0], run[-1])
             for path in (lines if context.base else ())
             for run in _missed(lines[path])
         )
-        return Result(self.name, status, summary, (*findings,), round(figure, 1), limit, marks=marks)
+        return Result(
+            self.name, status, summary, (*findings,), round(figure, 1), limit, marks=marks, role_advice=advice
+        )
 
 
 def borrowed(settings: Mapping[str, Table], table: Table) -> Table:

@@ -1,5 +1,6 @@
 """The base of both cockpit apps. It provides themes, toasts without markup, help and the palette."""
 
+import re
 from functools import partial
 from typing import Any, ClassVar
 
@@ -15,6 +16,9 @@ from forge_tui.cockpit.dialogs.picker import Choice, Picker
 from forge_tui.config.table import Table
 from forge_tui.errors import ConfigError
 from forge_tui.text import clean, one_line
+
+_SECOND_STOP = re.compile(r"(?<=\w[.?!])\.(?=\s|$)")
+"""The full stop of a sentence whose last word is a name with a stop of its own."""
 
 
 class BaseApp(App[int], inherit_bindings=False):
@@ -53,9 +57,8 @@ class BaseApp(App[int], inherit_bindings=False):
         **_: Any,
     ) -> None:
         """Shows a toast as plain text. It is never read as markup, whoever asks."""
-        super().notify(
-            clean(message), title=one_line(title), severity=severity, timeout=timeout, markup=False
-        )
+        text = _SECOND_STOP.sub("", clean(message))
+        super().notify(text, title=one_line(title), severity=severity, timeout=timeout, markup=False)
 
     def copy_to_clipboard(self, text: str) -> None:
         """Sends the text to the terminal's clipboard and to the system's."""

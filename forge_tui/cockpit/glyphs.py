@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from forge_tui.pipeline.result import Status
+from forge_tui.pipeline.result import Result, Status
 from forge_tui.pipeline.seat import RoleState
-from forge_tui.pipeline.task import Task, TaskState
+from forge_tui.pipeline.task import Phase, Task, TaskState
 from forge_tui.text import clean, one_line
 
 WORKING, NEEDS_YOU, FAILED, DONE, IDLE = "$working", "$needs-you", "$failed", "$done", "$idle"
@@ -50,10 +50,24 @@ CHECK = {
 }
 GATE = Glyph("◆", NEEDS_YOU)
 ALERT = Glyph("!", FAILED)
+FLAG = Glyph("⚑", NEEDS_YOU)
 
 
 def of_task(task: Task, state: TaskState) -> Glyph:
+    """A task that a pause or a limit holds back asks nothing, so it must not look like a gate."""
+    if state is TaskState.WAITING and not task.reason and task.phase is not Phase.DELEGATED:
+        return Glyph("‖", IDLE)
     return Glyph("–", IDLE) if task.no_change else TASK[state]
+
+
+def of_result(result: Result) -> Glyph:
+    """A check that passed with flags gets no tick, since its work is not through."""
+    return FLAG if result.flags and not result.fell_short else CHECK[result.status]
+
+
+def verdict(result: Result) -> Content:
+    mark = of_result(result)
+    return mark("flagged" if mark is FLAG else result.status)
 
 
 def plain(text: str, style: str = "") -> Content:

@@ -105,12 +105,15 @@ class Card:
     """The task that has taken its change out again, or is doing so."""
     parts: tuple["Card", ...] = ()
     """A goal's tasks. Its figures are theirs, and only they have a diff or can be undone."""
+    undoing: bool = False
+    """Whether `undone_by` is still under way."""
 
     @property
     def outcome(self) -> str:
         task = self.task
         if self.landed:
-            return f"landed on {task.target}" + (f", undone by {self.undone_by}" if self.undone_by else "")
+            undone = f", {'being ' * self.undoing}undone by {self.undone_by}" if self.undone_by else ""
+            return f"landed on {task.target}{undone}"
         return one_line(task.reason if task.phase is Phase.DONE else f"{task.phase}: {task.reason}")
 
     @property
@@ -120,7 +123,8 @@ class Card:
 
     @property
     def rows(self) -> dict[str, str]:
-        return {"Landed" if self.landed else "Task": one_line(self.task.text, 200), **self.tally.rows}
+        first_paragraph = self.task.text.strip().partition("\n\n")[0]
+        return {"Landed" if self.landed else "Task": one_line(first_paragraph, 200), **self.tally.rows}
 
 
 def closing_card(workspace: Workspace, task_id: int) -> Card:
@@ -149,7 +153,9 @@ def closing_card(workspace: Workspace, task_id: int) -> Card:
     merged = work.phase is Phase.DONE and (facts.LANDED.of(work) or what_landed(workspace, work))
     undoing = store.tasks.lookup(facts.REVERTED_BY.of(work))
     undone_by = undoing.name if undoing and (undoing.live or undoing.phase is Phase.DONE) else None
-    return Card(task, bool(merged) and not work.no_change, tally, undone_by)
+    return Card(
+        task, bool(merged) and not work.no_change, tally, undone_by, undoing=bool(undoing and undoing.live)
+    )
 
 
 def closing_cards(workspace: Workspace, task_ids: Sequence[int]) -> list[Card]:

@@ -1,7 +1,7 @@
 """Finds the uncovered lines and the surviving mutants to mark in a task's diff."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from forge_tui.engine import races
@@ -11,9 +11,12 @@ from forge_tui.masking import mask
 from forge_tui.pipeline.line_mark import LineMark, MarkKind
 from forge_tui.pipeline.result import Result
 from forge_tui.pipeline.task import Task
-from forge_tui.repo import lineage
+from forge_tui.repo import diffs, lineage
+from forge_tui.repo.history import Commit
 
 _STORED_RUN = re.compile(r"lines [0-9]{1,9}-([0-9]{1,9}) ")
+_MOST_COMMITS = 20
+"""Only the newest commits get marks, since each costs a call of git."""
 
 
 def marks_at(workspace: Workspace, task: Task, commits: Collection[str | None]) -> tuple[LineMark, ...]:
@@ -24,6 +27,19 @@ def marks_at(workspace: Workspace, task: Task, commits: Collection[str | None]) 
     kind_of = store.pack(task).kind_of
     found = (mark for it in latest.values() for mark in it.marks or _of_findings(it, kind_of(it.name)))
     return tuple(replace(mark, patch=mask(mark.patch)) for mark in _without_repeats(list(found)))
+
+
+def marks_by_commit(
+    workspace: Workspace, task: Task, tip: str | None, commits: Sequence[Commit]
+) -> dict[str, tuple[LineMark, ...]]:
+    """Give the marks of `tip` to it, and to each commit before it for the files that are the same there."""
+    if not (tip and (marks := marks_at(workspace, task, [tip]))):
+        return {}
+    found = {tip: marks}
+    for sha in {it.sha for it in commits[-_MOST_COMMITS:]} - {tip}:
+        changed = diffs.origins(workspace.git, sha, tip)
+        found[sha] = tuple(mark for mark in marks if mark.file not in changed)
+    return found
 
 
 def task_marks(workspace: Workspace, task: Task) -> tuple[LineMark, ...]:

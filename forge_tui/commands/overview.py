@@ -155,7 +155,7 @@ def task_view(store: Store, task: Task, watched: bool = True) -> TaskView:
     progress = store.values.progress(leader.id).get()
     if progress and not watched:
         progress = "its checks start again when a daemon runs"
-    why = task.reason or hold or progress or _queued_why(store, leader, pack)
+    why = _why_gated(store, task) or task.reason or hold or progress or _queued_why(store, leader, pack)
     state = TaskState.WAITING if hold else task.state
     if task.phase is Phase.DELEGATED:
         said = [children.progress(parts), children.what_blocks(parts)]
@@ -184,7 +184,16 @@ def objection(result: Result) -> str:
     """Says in one line what a check has against a commit."""
     if result.questions and not result.blocks:
         return f"{result.name} flagged: {result.questions[0].text}"
-    return f"{result.name} {'could not run' if result.status is Status.ERROR else 'failed'}: {result.summary}"
+    return f"{result.name} {'could not run' if result.status is Status.ERROR else 'failed'}: {result.outcome}"
+
+
+def _why_gated(store: Store, task: Task) -> str:
+    """Speaks to the operator. The stored reason does not, because agents read it too."""
+    gates = store.pending_gates() if task.phase is Phase.GATED else ()
+    return next(
+        (f"{gate.kind} waits for you" for gate in gates if gate.task == task.id and gate.stage is not None),
+        "",
+    )
 
 
 def _why_held(store: Store, task: Task) -> str:

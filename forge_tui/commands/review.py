@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from forge_tui.commands import comments, gates, goal_plans
 from forge_tui.commands.comparison import Compared, compare
-from forge_tui.commands.line_marks import marks_at
+from forge_tui.commands.line_marks import marks_at, marks_by_commit
 from forge_tui.engine.costs import Figures, combined, spending, spent_since
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline import facts
@@ -52,7 +52,7 @@ class Review:
     author: str | None = None
     """The role that a rejection goes to."""
     marks: Mapping[str, tuple[LineMark, ...]] = field(default_factory=dict)
-    """Uncovered lines and surviving mutants, by commit: the gate's, or each candidate's."""
+    """Uncovered lines and surviving mutants, by commit: the task's, or each candidate's."""
     followed: tuple[Followed, ...] = ()
     """The comments of `rejected`, with what has become of their lines."""
     pull_diff: tuple[FileDiff, ...] = ()
@@ -101,6 +101,7 @@ def _gathered(workspace: Workspace, gate: Gate, task: Task | None) -> Review:
         return Review(gate, task, cost, checks=checks)  # Its diff or its commits would show the secret.
     diff = history.diff(workspace.root, task.base, gate.commit)
     paths = [file.path for file in diff if file.status != "D" and file.path.lower().endswith(_DOCUMENTS)]
+    made = tuple(history.commits(workspace.root, task.base, gate.commit))
     earlier = store.gates.before(gate)
     rejected = _last_rejection(gate, earlier)
     since = history.diff(workspace.root, rejected.commit, gate.commit) if rejected and rejected.commit else []
@@ -111,12 +112,12 @@ def _gathered(workspace: Workspace, gate: Gate, task: Task | None) -> Review:
         cost=cost,
         documents=_documents(workspace, gate.commit, paths),
         diff=tuple(diff),
-        commits=tuple(history.commits(workspace.root, task.base, gate.commit)),
+        commits=made,
         checks=checks,
         rejected=rejected,
         since_rejection=tuple(since),
         commit_cost=spent_since(store, before.closed or before.opened, task.id) if before else None,
-        marks={gate.commit: marks_at(workspace, task, [gate.commit])},
+        marks={gate.commit: ()} | marks_by_commit(workspace, task, gate.commit, made),
         followed=comments.follow(workspace, rejected.comments, gate.commit) if rejected else (),
         pull_diff=_pull_diff(workspace, gate, task),
     )

@@ -75,6 +75,13 @@ class Result:
     mutants: int | None = None
     mutants_detected: int | None = None
     """How many mutants a mutation check judged, and how many of them the tests detected."""
+    role_advice: str = ""
+    """The part of `summary` that tells the role what to do."""
+
+    @property
+    def outcome(self) -> str:
+        """The summary as the operator needs it, without the advice for the role."""
+        return self.summary.replace(f"; {self.role_advice}", "") if self.role_advice else self.summary
 
     @property
     def questions(self) -> tuple[Flag, ...]:

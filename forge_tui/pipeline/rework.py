@@ -9,7 +9,7 @@ from forge_tui.pipeline.handoff import listed
 from forge_tui.pipeline.move import Letter, Move, end, enter, hold, next_turn, send_back, with_facts
 from forge_tui.pipeline.pack import Pack
 from forge_tui.pipeline.task import Phase, Task
-from forge_tui.text import count
+from forge_tui.text import count, without_hashes
 
 MOST_ROUNDS = 2
 
@@ -46,9 +46,11 @@ def on_feedback(
     if rounds < MOST_ROUNDS:
         return _to_coder(with_facts(task, delivered | counter.entry(rounds + 1)), pack, text)
     label = "Send it to the coder, dismiss it and wait on, or end the task as failed"
+    whole = f"the pull request has more feedback{' from bots' * from_bots} after {rounds} rounds\n\n{text}"
     gate = Gate(
         ESCALATION,
-        f"the pull request has more feedback{' from bots' * from_bots} after {rounds} rounds\n\n{text}",
+        without_hashes(whole),
+        for_role=whole,
         fields=(Field("decision", label, "continue", ("continue", "dismiss", "fail")),),
         back_to=reworking_stage(task, pack),
         topic=Topic.ROUNDS,

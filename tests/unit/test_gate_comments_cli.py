@@ -5,6 +5,7 @@ from forge_tui.checks.mutation.scoring import score
 from forge_tui.cli.marked_diff import marked_diff
 from forge_tui.cli.registry import Invocation
 from forge_tui.commands import by_hand
+from forge_tui.commands.overview import objection
 from forge_tui.pipeline.line_mark import LineMark, MarkKind
 from forge_tui.pipeline.result import Result, Status
 from forge_tui.repo.history import FileDiff
@@ -21,6 +22,7 @@ def test_comments_from_the_command_line_reach_the_role_and_are_followed(swarm):
         ("a:b.txt:4", "ends at line 3"),
         ("a:b.txt:3-1", "not a place"),
         ("c:1", "no text file"),
+        ("ab.txt", 'no file "ab.txt". Did you mean "a:b.txt"?'),
     ):
         refused = swarm.attempt("gate", "reject", gate.id, "--comment", place, "No.")
         assert refused.code == 2 and words in refused.err
@@ -39,6 +41,19 @@ def test_comments_from_the_command_line_reach_the_role_and_are_followed(swarm):
     assert "a:b.txt:3: Drop. (the lines have been deleted)" in swarm.cli("gate", "show", gate.id)
 
 
+def test_a_whole_file_takes_a_comment_even_if_the_task_did_not_change_it_or_has_dropped_it(swarm):
+    swarm.configure(CODER + PLAN + MERGE)
+    (gate,) = work(swarm, {"tea.txt": "hot\n", "cup.txt": "big\n"})
+    swarm.cli("gate", "reject", gate.id, "--comment", "README.md", "Mention tea.")
+    checkout = by_hand.checkout(swarm.workspace, "tea")
+    repos.git(checkout, "rm", "cup.txt")
+    repos.commit(checkout, {"tea.txt": "cold\n"}, "Rework")
+    by_hand.hand_back(swarm.workspace, "tea")
+    (gate,) = run(swarm)
+    swarm.cli("gate", "reject", gate.id, "--comment", "cup.txt", "Bring it back.")
+    assert "## cup.txt" in swarm.store.queue("coder")[-1].body
+
+
 def test_a_landed_task_keeps_the_marks_that_were_measured_on_its_very_files(swarm, monkeypatch):
     swarm.configure(CODER + MERGE)
     work(swarm, {"tea.txt": "hot\n"})
@@ -49,6 +64,12 @@ def test_a_landed_task_keeps_the_marks_that_were_measured_on_its_very_files(swar
     assert not task.live and swarm.cli("task", "show", "tea", "--diff").endswith("+hot\n")
     monkeypatch.setattr(Invocation, "interactive", True)
     assert swarm.cli("task", "show", "tea", "--diff").endswith("with this change.\n▲ mine\n")
+
+
+def test_the_operator_reads_a_failure_without_the_advice_for_the_role():
+    failed = score("mutation", {Mutant("a.py", b"a = 1\n", 4, 5, b"2", "constant"): Verdict.SURVIVED}, 80)
+    assert "add or tighten tests" in failed.summary
+    assert objection(failed) == "mutation failed: score 0% (min 80%): 0 of 1 mutant detected, 1 survived"
 
 
 def test_every_mutant_that_a_passing_check_missed_is_marked_under_its_line():

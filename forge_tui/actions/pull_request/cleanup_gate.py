@@ -36,8 +36,7 @@ class _Branch:
         return facts.ListedBranch(self.name, self.tip[:10], self.remote or "")
 
     def __str__(self) -> str:
-        place = f"{self.name} on {self.remote}" if self.remote else f"the local branch {self.name}"
-        return f"{place}, at {self.tip[:10]}"
+        return f"{self.name} on {self.remote}" if self.remote else f"the local branch {self.name}"
 
 
 def clean_up(bench: CheckRunner, task: Task) -> None:
@@ -113,4 +112,5 @@ def _delete(workspace: Workspace, hosting: RemoteHost, task: Task, branch: _Bran
         # After a squash nothing else holds these commits, and the task's record names them.
         refs.update(workspace.git, f"{RESCUE_REFS}/merged/{task.slug}-{branch.tip[:10]}", branch.tip)
         refs.delete_branch(workspace.git, branch.name, branch.tip)
-    workspace.store.audit.record(AuditKind.BRANCH_DELETED, DAEMON, str(branch), task, branch=branch.name)
+    text = f"{branch}, at {branch.tip[:10]}"
+    workspace.store.audit.record(AuditKind.BRANCH_DELETED, DAEMON, text, task, branch=branch.name)

@@ -73,7 +73,16 @@ def score(
     summary = "; ".join([", ".join([head, *details]), *remarks, *([] if passed else [advice])])
     status, marks = Status.PASSED if passed else Status.FAILED, _marks(missed[:_MOST_MARKS], verdicts)
     return Result(
-        name, status, summary, findings, figure, least, marks=marks, mutants=judged, mutants_detected=detected
+        name,
+        status,
+        summary,
+        findings,
+        figure,
+        least,
+        marks=marks,
+        mutants=judged,
+        mutants_detected=detected,
+        role_advice="" if passed else advice,
     )
 
 

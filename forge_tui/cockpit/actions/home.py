@@ -19,7 +19,7 @@ HOME = Scope(
         _key(
             "failure",
             "exclamation_mark",
-            "failure",
+            "evidence",
             "Show the lit task's failed check, or else the newest.",
             True,
         ),
@@ -146,7 +146,7 @@ TASK = Scope(
         _key("hold", "space", "pause", "Pause the task, or let it go on.", True),
         _key("cancel_task", "C", "cancel", "Cancel it, after a question. Its commits are kept.", True),
         _key("pick", "W", "pick", "Take this candidate of a race, after a question.", True),
-        _key("revert", "U", "revert", "Take a landed task's change out, after a question.", True),
+        _key("revert", "U", "undo", "Take a landed task's change out, after a question.", True),
     ),
     LIST,
 )

@@ -13,6 +13,7 @@ from forge_tui.commands.overview import NO_CHANGE
 from forge_tui.commands.projects_overview import Need, ProjectsOverview
 from forge_tui.config.forge import Project
 from forge_tui.pipeline.gate import Gate
+from forge_tui.pipeline.task import Phase
 from forge_tui.projects.board import ProjectBoard
 from forge_tui.projects.status import ProjectState, ProjectStatus
 from forge_tui.text import count
@@ -120,7 +121,8 @@ def board(glance: ProjectStatus, width: int) -> Content:
             fit(card.task.name, name),
             fit(card.stage, stage),
         )
-        lines.append(fit(joined(*cells, line(card.why, IDLE), by="  "), width))
+        why = "waits for you" if card.task.phase is Phase.GATED else card.why
+        lines.append(fit(joined(*cells, line(why, IDLE), by="  "), width))
     if not (cards or glance.problem):
         lines.append(line("No tasks yet. Enter the project to add one, or ask the lieutenant.", IDLE))
     return joined(*lines, by="\n")

@@ -1,6 +1,7 @@
 """The tab that shows the audit log. It loads only a few pages around the cursor, however long the log is."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -24,11 +25,18 @@ from forge_tui.text import without_hashes
 PAGE = 200
 _MOST, _NEAR = 3 * PAGE, PAGE // 4
 _KIND = 16
+_TABLE = re.compile(r": \{.*?(?:\}(?=; )|$)")
 _TONES = (
     (FAILED, ("failed", "error", "refused", "alert", "exited", "killed", "rejected")),
     (NEEDS_YOU, ("gate_opened", "override", "returned", "paused", "waiting")),
     (DONE, ("passed", "approved", "done", "merged", "resolved")),
 )
+
+
+def _words(event: Event, most: int) -> str:
+    """Returns the start of an event's text, without hashes or tables of settings. Enter shows it whole."""
+    text = _TABLE.sub("", event.text) if event.kind == "trusted" else event.text
+    return without_hashes(text[:most])
 
 
 class AuditLog(Panel[Event]):
@@ -70,7 +78,7 @@ class AuditLog(Panel[Event]):
                 fit(item.actor, 10, IDLE if item.actor.startswith("(") else "$secondary") if wide else None,
                 fit(kind, max(_KIND, len(kind)), tone) if wide else line(kind, tone or "$secondary"),
                 line(item.task or "", "bold"),
-                without_hashes(item.text[: 2 * width + 64]),
+                _words(item, 2 * width + 64),
             )
         ]
 

@@ -60,13 +60,10 @@ class Board(TaskPanel):
             by=" · ",
         )
         checks = joined(
-            *(
-                glyphs.CHECK[each.status](each.name)
-                for each in sorted(item.checks, key=lambda r: not r.blocks)
-            )
+            *(glyphs.of_result(each)(each.name) for each in sorted(item.checks, key=lambda r: not r.blocks))
         )
         batch = line(f"with {', '.join(item.batch)}", IDLE) if item.batch else None
-        why = joined(reason(item), batch, by=" · ")
+        why = joined(reason(item, self.gate_keys), batch, by=" · ")
         rest = [facts, *([checks] if checks else []), *(why.wrap(max(8, width - 2)) if why else [])]
         if len(rest) > _CARD - 2:
             rest[_CARD - 3 :] = [joined(*(part.rstrip() for part in rest[_CARD - 3 :]))]
@@ -174,8 +171,9 @@ class Board(TaskPanel):
         words = joined(mark_of(view)(), line(view.task.name, FAILED if view.failure else ""))
         if width >= _ROOM_FOR_REASONS:
             above = column[row - 1] if row else None
-            why = reason(view) or line(view.label, IDLE)
-            if isinstance(above, int) and not view.failure and reason(self.items[above]).plain == why.plain:
+            why = reason(view, self.gate_keys) or line(view.label, IDLE)
+            before = reason(self.items[above], self.gate_keys).plain if isinstance(above, int) else None
+            if not view.failure and before == why.plain:
                 why = line("the same", IDLE)
             part_of = line(f"of {view.parent}", IDLE) if view.parent else None
             longest = max(cell_len(each.task.name) for each in self.items)

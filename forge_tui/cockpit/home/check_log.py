@@ -30,9 +30,7 @@ class CheckLog(Dialog[None]):
 
     def __init__(self, task: str, result: Result) -> None:
         super().__init__()
-        self._heading = joined(
-            task, result.name, glyphs.CHECK[result.status](result.status), result.summary, by=" · "
-        )
+        self._heading = joined(task, result.name, glyphs.verdict(result), by=" · ")
         self._result, self._viewer = result, Viewer()
 
     def compose(self) -> ComposeResult:

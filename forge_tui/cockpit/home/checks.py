@@ -93,8 +93,7 @@ class CheckList(Panel[CheckRow]):
         if item.skipped:
             status = fit(glyphs.CHECK[result.status](result.status), 9)
             return [joined(status, task, line(", ".join(item.skipped), IDLE))]
-        flagged = result.flags and not result.fell_short
-        mark = line("⚑ flagged", NEEDS_YOU) if flagged else glyphs.CHECK[result.status](result.status)
+        mark = glyphs.verdict(result)
         took, age = right(span(result.seconds), 5), right(span(picture.now - found.time), 4)
         return [
             joined(
@@ -105,7 +104,7 @@ class CheckList(Panel[CheckRow]):
                 line("earlier:", IDLE) if item.past else None,
                 line("overridden:", NEEDS_YOU) if item.overridden else None,
                 line("the base too:", NEEDS_YOU) if result.preexisting else None,
-                line(result.summary[: 2 * width], FAILED if item.stops_task else ""),
+                line(result.outcome[: 2 * width], FAILED if item.stops_task else ""),
             )
         ]
 
@@ -130,7 +129,7 @@ class CheckList(Panel[CheckRow]):
         if (found := (item := self.items[self.index]).found) is None:
             return
         if item.skipped:
-            self.app.push_screen(dialogs.Reader(f"Skipped for {item.task.name}", found.result.summary))
+            self.app.push_screen(dialogs.Reader(f"Skipped for {item.task.name}", found.result.outcome))
         else:
             navigation.check(self.app, item.task.name, found.result)
 
@@ -179,7 +178,7 @@ def _rows_of(view: TaskView, newest_first: Sequence[Measurement]) -> list[CheckR
         if it.result.status is Status.PASSED and not _objects(it.result)
     ]
     if skipped := [it for it in latest.values() if it.result.status is Status.SKIPPED]:
-        reasons = "\n".join(f"{it.result.name}: {it.result.summary}" for it in skipped)
+        reasons = "\n".join(f"{it.result.name}: {it.result.outcome}" for it in skipped)
         together = replace(skipped[-1], result=Result("checks", Status.SKIPPED, reasons))
         rows.append(CheckRow(view, together, skipped=tuple(it.result.name for it in skipped)))
     return rows

@@ -24,7 +24,7 @@ def keys_for(screen: Screen[Any], subject: Subject, *, is_task_row: bool) -> str
         hints = [
             (refused_host(subject.alert), NEEDS, "allow_host", "allow the host"),
             (subject.alert, NEEDS, "open", "go there"),
-            (view and view.task.phase is Phase.GATED and not subject.alert, HOME, "approve", "its gate"),
+            (view and view.task.phase is Phase.GATED and not subject.alert, HOME, "approve", "open gate"),
             (view and view.failure, HOME, "failure", "evidence"),
             (view, HOME, "diff", "diff"),
             (is_task_row and view and has_landed(view.task), TASK, "revert", "undo"),

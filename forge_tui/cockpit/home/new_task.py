@@ -68,6 +68,16 @@ def name_from(text: str, workspace: Workspace) -> str:
     return next(name for name in names if name not in taken)
 
 
+class TickBox(Checkbox):
+    """Textual draws an X in an empty box too, and only dims it."""
+
+    BUTTON_INNER = " "
+
+    def watch_value(self) -> None:
+        self.BUTTON_INNER = "x" if self.value else " "
+        super().watch_value()
+
+
 class NewTask(Dialog[Task | None]):
     SCOPE = NEW_TASK
     DEFAULT_CSS = """
@@ -102,7 +112,7 @@ class NewTask(Dialog[Task | None]):
         self._issue = Input(placeholder="number", compact=True, classes="number")
         hint = "Criteria that each need a test, one a line"
         self._accept = TextArea(compact=True, highlight_cursor_line=False, placeholder=hint, id="accept")
-        self._keeps = Checkbox("Keeps behaviour", compact=True)
+        self._keeps = TickBox("Keeps behaviour", compact=True)
         self._race = Input(placeholder="agents, models or packs, such as claude,codex", compact=True)
 
     def compose(self) -> ComposeResult:

@@ -1,10 +1,11 @@
 """Handles the keys that act on a task, in the list of tasks and on the board."""
 
 from forge_tui.cockpit import dialogs
-from forge_tui.cockpit.actions.home import HOME, TASK
+from forge_tui.cockpit.actions.home import HOME, PANE, TASK
 from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.home import navigation
 from forge_tui.cockpit.home.panel import Commanding, Panel
+from forge_tui.cockpit.terminal import PaneView
 from forge_tui.commands import races, tasks
 from forge_tui.commands.overview import TaskView
 from forge_tui.commands.revert import revert_task
@@ -22,6 +23,13 @@ class TaskPanel(Panel[TaskView]):
 
     def task_of(self, item: TaskView) -> int:
         return item.task.id
+
+    @property
+    def gate_keys(self) -> str:
+        """Says how to open a gate from here. While a pane has the keyboard, the key would go to the agent."""
+        key, focused = key_of(self.screen, HOME, "approve"), self.screen.focused
+        typing = isinstance(focused, PaneView) and focused.typing
+        return f"{key_of(self.screen, PANE, 'release')}, {key}" if typing else f"press {key}"
 
     def empty(self) -> str:
         return f"No tasks yet. Press {key_of(self.screen, HOME, 'new_task')} to add one."

@@ -28,7 +28,7 @@ class TaskList(TaskPanel):
             return [spread(joined(mark(), line(item.task.name, IDLE)), line(item.label, mark.colour), width)]
         return [
             spread(joined(mark(), item.task.name), _way(item), width),
-            Content.assemble("  ", place_and_reason(item)),
+            Content.assemble("  ", place_and_reason(item, self.gate_keys)),
         ]
 
 

@@ -19,13 +19,13 @@ def heading(case: GateModel, project: str = "", since_key: str = "") -> Content:
     kind = f"question from {gate.role}" if gate.traits.is_question and found.task else gate.kind
     name = f"{project} · {case.name}" if project else case.name
     title = Content.assemble(glyphs.GATE(kind), "  ", line(name)).stylize("bold")
-    rows = [Content.assemble(title, "  ", line(f"gate {gate.id} · {found.cost_label}", IDLE))]
+    rows = [Content.assemble(title, "  ", line(found.cost_label, IDLE))]
     if found.plan and found.task:
         rows.append(line(f"Approving starts {count(len(found.plan), 'task')} → {found.task.target}", IDLE))
     elif gate.commit:
-        facts = "" if gate.holds_secret else f"  {count(len(found.diff), 'file')} {size(found.diff)}"
-        target = line(f"→ {found.task.target}", IDLE) if found.task else ""
-        rows.append(Content.assemble(("commit ", IDLE), gate.commit, (facts, IDLE), "  ", target))
+        if not gate.holds_secret:
+            target = f" → {found.task.target}" if found.task else ""
+            rows.append(line(f"{count(len(found.diff), 'file')} {size(found.diff)}{target}", IDLE))
         if found.checks or case.takes_comments:
             rows.append(verdicts(found.checks) or line("No check ran on this commit.", IDLE))
     if found.followed:

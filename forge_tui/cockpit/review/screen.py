@@ -57,7 +57,7 @@ class GateScreen(Answering, Commenting):
         self._polling = False
 
     def compose(self) -> ComposeResult:
-        yield Static(plain(f"Loading gate {self.gate_id}…"), id="heading")
+        yield Static(plain("Loading the gate…"), id="heading")
         yield from (Static(id=name, classes="banner") for name in ("outcome", "flags", "problem", "busy"))
         yield KeyFooter()
 

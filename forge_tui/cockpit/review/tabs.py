@@ -75,10 +75,7 @@ def _contents(model: GateModel) -> dict[str, tuple[str, list[BrowserEntry]]]:
         entry = BrowserEntry("", line(f"{title}: - before, + after"), partial(findings_sheet, gate.findings))
         tabs[FINDINGS] = f"Findings {len(gate.findings)}", [entry]
     if (model.fields or not gate.commit or gate.has_own_text) and not gate.only_findings:
-        tabs[OWN] = (
-            "Compare" if found.candidates else gate.traits.title,
-            [_text(gate.text.partition("\n")[0], gate.text)],
-        )
+        tabs[OWN] = "Compare" if found.candidates else gate.traits.title, [_text("What is asked", gate.text)]
     tabs |= candidates.tabs_of(found, comments)
     if found.pull_diff:
         on_lines = comment_notes.unsent(model.pull_comments, "", "")
@@ -87,7 +84,7 @@ def _contents(model: GateModel) -> dict[str, tuple[str, list[BrowserEntry]]]:
         tabs[PLAN] = "Plan", _documents(model)
     if gate.commit and not gate.holds_secret:
         ordered = sorted(found.checks, key=lambda result: not result.blocks)
-        results = [check_entry(result.name, result, f"for commit {gate.commit}") for result in ordered]
+        results = [check_entry(result.name, result, "") for result in ordered]
         tabs[DIFF] = f"Diff {len(found.diff)}", _files(model)
         if found.rejected:
             tabs[SINCE] = (
@@ -95,7 +92,9 @@ def _contents(model: GateModel) -> dict[str, tuple[str, list[BrowserEntry]]]:
                 _since(model, found.rejected.comment),
             )
         tabs[CHECKS] = f"Checks {len(results)}", results
-        commits = entries_of_commits(found.commits, lambda sha: model.workspace.run(commit_diff, sha))
+        commits = entries_of_commits(
+            found.commits, lambda sha: model.workspace.run(commit_diff, sha), found.marks
+        )
         tabs["commits"] = f"Commits {len(found.commits)}", commits
     if found.task:
         tabs["task"] = "Task", [_text(found.task.name, found.task.text)]

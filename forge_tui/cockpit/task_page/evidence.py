@@ -24,7 +24,7 @@ from forge_tui.text import one_line
 def entries(evidence: Evidence) -> list[BrowserEntry]:
     """A summary, then each measurement that was not skipped, newest first."""
     checks = (
-        check_entry(str(each.id), each.result, f"at {each.stage}, on commit {each.commit}", each.stage)
+        check_entry(str(each.id), each.result, f"at {each.stage}, on commit {each.commit[:10]}", each.stage)
         for each in reversed(evidence.measurements)
         if each.result.status is not Status.SKIPPED
     )
@@ -63,7 +63,7 @@ def _summary(evidence: Evidence) -> Sheet:
 def _measured(each: Measurement) -> tuple[str, ...]:
     result = each.result
     figure, limit = ("" if number is None else f"{number:g}" for number in (result.figure, result.limit))
-    name = f"{glyphs.CHECK[result.status].glyph} {result.name}"
+    name = f"{glyphs.of_result(result).glyph} {result.name}"
     return name, result.status, figure, limit, each.commit[:10], each.stage
 
 

@@ -1,12 +1,13 @@
 """Reads all that a task's page shows. It is called from a worker thread."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from forge_tui.artifacts import Artifact
 from forge_tui.commands import artifacts, log
 from forge_tui.commands.cost import Spending, spending
-from forge_tui.commands.line_marks import task_marks
+from forge_tui.commands.line_marks import marks_by_commit, task_marks
 from forge_tui.commands.overview import pending_gates, view_of_task
 from forge_tui.commands.task_details import TaskDetails, task_details, task_diff
 from forge_tui.engine.workspace import Workspace
@@ -30,6 +31,7 @@ class Record:
     now: float
     stamp: object
     marks: tuple[LineMark, ...] = ()
+    commit_marks: Mapping[str, tuple[LineMark, ...]] = field(default_factory=dict)
 
     @property
     def task(self) -> Task:
@@ -50,7 +52,10 @@ def read(workspace: Workspace, task_id: int, last: Record | None) -> Record | No
         diff = tuple(task_diff(workspace, task))
     same = last and last.diff is diff and last.dossier.evidence == found.evidence
     marks = last.marks if last and same else task_marks(workspace, task)
+    by_commit = (
+        last.commit_marks if last and same else marks_by_commit(workspace, task, task.commit, found.commits)
+    )
     pending = (each.gate for each in pending_gates(workspace))
     gate = next((gate for gate in pending if gate.task in (task.id, task.leader or task.id)), None)
     kept = tuple(artifacts.listing(workspace, task))
-    return Record(found, diff, kept, spending(workspace, task_id), gate, now, stamp, marks)
+    return Record(found, diff, kept, spending(workspace, task_id), gate, now, stamp, marks, by_commit)

@@ -188,7 +188,8 @@ class TaskScreen(Reading):
         self._fill("cost", [evidence.cost_entry(record.spending)])
         if last is None or last.diff is not record.diff or last.marks != record.marks:
             self._fill("diff", file_entries(record.diff, {}, record.marks), len(record.diff))
-            self._fill("commits", commit_entries(self.workspace.root, found.commits), len(found.commits))
+            commits = commit_entries(self.workspace.root, found.commits, record.commit_marks)
+            self._fill("commits", commits, len(commits))
         if last is None or last.dossier.evidence != found.evidence:
             results = evidence.entries(found.evidence)
             self._fill(CHECKS, results, len(results) - 1)
@@ -212,8 +213,7 @@ def _heading(record: Record) -> Content:
         line(" · ".join(facts), IDLE),
     ]
     if task.commit:
-        changed = f"  {count(len(record.diff), 'file')} {size(record.diff)}"
-        rows.append(Content.assemble(("commit ", IDLE), task.commit, (changed, IDLE)))
+        rows.append(line(f"{count(len(record.diff), 'file')} {size(record.diff)}", IDLE))
     if view.batch:
         rows.append(line(f"In a batch with {', '.join(view.batch)}", IDLE))
     if flags := record.dossier.evidence.flags:

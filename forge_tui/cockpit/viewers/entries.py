@@ -23,6 +23,7 @@ from forge_tui.repo.history import Commit, FileDiff
 from forge_tui.text import count, one_line
 
 _ReadCommit = Callable[[str], Sequence[FileDiff]]
+_Marks = Mapping[str, Sequence[LineMark]]
 _STATUS = {"A": glyphs.DONE, "D": glyphs.FAILED}
 UNCHANGED = "="
 """The status of a file that is listed only for its notes."""
@@ -62,16 +63,16 @@ def noted(notes: Sequence[Note]) -> Content:
     return Content.assemble(*((f"{GLYPHS[it]} ", _NOTE_COLOURS.get(it, glyphs.NEEDS_YOU)) for it in tones))
 
 
-def commit_entries(root: Path, commits: Sequence[Commit]) -> list[BrowserEntry]:
-    return entries_of_commits(commits, lambda sha: history.diff(root, f"{sha}^", sha))
+def commit_entries(root: Path, commits: Sequence[Commit], marks: _Marks | None = None) -> list[BrowserEntry]:
+    return entries_of_commits(commits, lambda sha: history.diff(root, f"{sha}^", sha), marks or {})
 
 
-def entries_of_commits(commits: Sequence[Commit], read: _ReadCommit) -> list[BrowserEntry]:
+def entries_of_commits(commits: Sequence[Commit], read: _ReadCommit, marks: _Marks) -> list[BrowserEntry]:
     return [
         BrowserEntry(
             commit.sha,
             Content.assemble((commit.sha[:10], glyphs.IDLE), " ", line(commit.subject)),
-            partial(_commit, read, commit),
+            partial(_commit, read, commit, marks.get(commit.sha, ())),
         )
         for commit in commits
     ]
@@ -80,10 +81,10 @@ def entries_of_commits(commits: Sequence[Commit], read: _ReadCommit) -> list[Bro
 def check_entry(key: str, result: Result, where: str, tag: str = "") -> BrowserEntry:
     """Returns an entry whose subject is the result. `where` names the commit that was measured."""
     label = Content.assemble(
-        glyphs.CHECK[result.status](result.name),
+        glyphs.of_result(result)(result.name),
         (f" {tag}" if tag else "", glyphs.IDLE),
         "  ",
-        line(result.summary),
+        line(result.outcome),
     )
     return BrowserEntry(key, label, partial(_check, result, where), result)
 
@@ -92,7 +93,7 @@ def verdicts(results: Sequence[Result]) -> Content:
     """Returns the results on one line, with those that block first and the skipped ones last."""
     ordered = sorted(results, key=lambda result: (not result.blocks, result.status is Status.SKIPPED))
     return Content("  ").join(
-        glyphs.CHECK[result.status](f"{result.name} {figures(result)}") for result in ordered
+        glyphs.of_result(result)(f"{result.name} {figures(result)}") for result in ordered
     )
 
 
@@ -117,18 +118,18 @@ def file_sheet(file: FileDiff, notes: Sequence[Note], start: object = None) -> S
     return Sheet(tuple(lines), cursor=cursor)
 
 
-def _commit(read: _ReadCommit, commit: Commit) -> Sheet:
+def _commit(read: _ReadCommit, commit: Commit, marks: Sequence[LineMark]) -> Sheet:
     head = (SheetLine(f"commit {commit.sha}", Tone.QUIET), SheetLine(commit.subject), SheetLine(""))
-    return Sheet((*head, *diff(read(commit.sha)).lines))
+    return Sheet((*head, *diff(read(commit.sha), marks).lines))
 
 
 def _check(result: Result, where: str) -> Sheet:
     also = "; the base fails too" if result.preexisting else ""
     facts = (f"{result.status}{also}", figures(result), f"took {result.seconds:.1f}s")
     lines = [
-        *lines_of(result.summary),
+        *lines_of(result.outcome),
         SheetLine(" · ".join(filter(None, facts)), Tone.QUIET),
-        *lines_of(where, Tone.QUIET),
+        *(lines_of(where, Tone.QUIET) if where else ()),
     ]
     for part in ("\n".join(criteria_lines(result.criteria)), flag_reports.describe(result.flags)):
         lines += [SheetLine(""), *lines_of(part)] if part else []
@@ -141,7 +142,9 @@ def _check(result: Result, where: str) -> Sheet:
 
 def _finding(finding: Finding) -> list[SheetLine]:
     place = ":".join(str(part) for part in (finding.file, finding.line) if part)
-    value = f"{finding.value:g}" if isinstance(finding.value, float) else str(finding.value or "")
+    value = finding.value or ""
+    if not isinstance(value, str):
+        value = f"({value:g})"
     title = SheetLine(
         "  ".join(one_line(mask(part)) for part in (place, finding.name, value) if part), Tone.TITLE
     )

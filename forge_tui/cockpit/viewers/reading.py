@@ -9,7 +9,7 @@ from textual.widgets import Static
 from forge_tui.cockpit.actions.review import READING
 from forge_tui.cockpit.base import KeyFooter, Page
 from forge_tui.cockpit.dialogs import Confirm
-from forge_tui.cockpit.glyphs import CHECK
+from forge_tui.cockpit.glyphs import of_result
 from forge_tui.cockpit.viewers import sheet
 from forge_tui.cockpit.viewers.browser import Browser, BrowserEntry
 from forge_tui.cockpit.viewers.deck import Deck
@@ -215,7 +215,7 @@ class LogScreen(Reading):
 
     def on_mount(self) -> None:
         result = self._result
-        title = CHECK[result.status](f"Log of {result.name}: {result.summary}")
+        title = of_result(result)(f"Log of {result.name}: {result.outcome}")
         self._browser.fill([BrowserEntry("log", title, self._read)])
         self._browser.take_focus()
 

@@ -7,6 +7,8 @@ import pytest
 from forge_tui.checks.conclusion import ending
 from forge_tui.cockpit.home.check_log import evidence
 from forge_tui.cockpit.home.preview import task as task_preview
+from forge_tui.cockpit.home.task_words import mark_of
+from forge_tui.cockpit.viewers.entries import verdicts
 from forge_tui.cockpit.viewers.sheet import Tone
 from forge_tui.commands import checks, gates, log, since_you_left, tasks
 from forge_tui.commands.check_history import fold_skipped, result_of
@@ -218,6 +220,8 @@ def test_flags_that_send_a_task_back_show_as_its_failure(scene):
     assert view_of_task(scene.workspace, task.id).failure is None
     transitions.apply(scene.workspace, hearing.tell(task, scene.store.pack(task), 2, [flag], "Explain."))
     assert view_of_task(scene.workspace, task.id).failure_words == "integrity flagged: test_tea checks less"
+    assert mark_of(view_of_task(scene.workspace, task.id)).glyph == "✗"
+    assert verdicts([result]).plain == "⚑ integrity"
     assert [line.tone for line in evidence(result).lines if "assert hot" in line.text] == [Tone.REMOVED]
 
 

@@ -1,10 +1,13 @@
 import pytest
 
+from forge_tui.cockpit.home.task_words import mark_of
+from forge_tui.commands import tasks
+from forge_tui.commands.overview import view_of_task
 from forge_tui.engine import assignments
 from forge_tui.pipeline.mail import Mail
 from forge_tui.pipeline.seat import RoleState
 from forge_tui.text import without_hashes
-from tests.cockpit.support import press, text_of
+from tests.cockpit.support import press, text_of, toasts
 from tests.support.words import internals_in
 from tests.unit.agents.test_agent_state import TITLES, captured, expected, look
 
@@ -23,6 +26,38 @@ def test_a_preview_drops_hashes_and_nothing_else():
     )
     kept = "call 0123456789, see refs/x/tea-0123abcdef or https://h.test/0123abcdef"
     assert without_hashes(kept) == kept
+
+
+def test_a_paused_task_does_not_look_like_one_at_a_gate(scene):
+    gated, paused = scene.add("tea", at=1), scene.add("cake")
+    tasks.pause(scene.workspace, "cake")
+    views = [view_of_task(scene.workspace, it.id) for it in (gated, paused)]
+    assert [(mark_of(it).glyph, it.why) for it in views] == [
+        ("◆", "plan waits for you"),
+        ("‖", "paused by the operator"),
+    ]
+
+
+@pytest.mark.slow
+async def test_the_home_screen_speaks_to_the_operator(scene):
+    scene.add("tea", at=1)
+    scene.seat("planner", RoleState.IDLE)
+    scene.fail_checks("cake")
+    async with scene.cockpit((200, 50)) as pilot:
+        assert "waits for you: press a" in text_of(pilot.app)
+        assert "agent cat; check: true" in text_of(pilot.app)
+        await press(pilot, "exclamation_mark")
+        assert text_of(pilot.app).count("2 of 41 failed") == 1
+        await press(pilot, "escape", "n")
+        assert "▐ ▌ Keeps behaviour" in text_of(pilot.app)
+        await pilot.click("TickBox")
+        await pilot.pause()
+        assert "▐x▌ Keeps behaviour" in text_of(pilot.app)
+        await press(pilot, "escape", "1", "v", "enter")
+        assert "waits for you: ctrl+], a" in text_of(pilot.app)
+        pilot.app.notify("Sent Tea.. Added Why?. See ../x, a..b and so on...")
+        await pilot.pause()
+        assert toasts(pilot.app)[-1] == "Sent Tea. Added Why? See ../x, a..b and so on..."
 
 
 @pytest.mark.slow

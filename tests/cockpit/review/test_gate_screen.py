@@ -13,7 +13,7 @@ from tests.cockpit.support import ScreenHost, press, settle, text_of, toasts, un
 async def test_enter_and_escape_leave_a_gate_pending_and_y_approves_it(scene):
     gate = scene.gate()
     async with driving(scene.at(gate)) as pilot:
-        assert gate.commit in text_of(pilot.app)
+        assert "3 files +26 -1 → main" in text_of(pilot.app) and gate.commit[:7] not in text_of(pilot.app)
         await press(pilot, "enter", "enter", "ctrl+s", "escape")
         assert pilot.app.results == [None]
         assert scene.now(gate).state == "pending"
@@ -156,7 +156,7 @@ async def test_a_reworked_commit_shows_its_own_cost_beside_the_tasks(scene):
     first = scene.gate()
     spend("draft", first.task, 3000)
     async with driving(scene.at(first)) as pilot:
-        assert "· 3.0k tokens ~$3.00" in text_of(pilot.app)
+        assert "refunds  3.0k tokens ~$3.00" in text_of(pilot.app)
     gates.reject(scene.workspace, first.id, "Again.")
     spend("rework", first.task, 500)
     spend("elsewhere", scene.add("other").id, 9000)

@@ -12,7 +12,7 @@ from forge_tui.pipeline.line_mark import LineMark, MarkKind
 from forge_tui.pipeline.result import Finding, Result, Status
 from forge_tui.store.rows import Measurement
 from tests.cockpit.review.scene import AFTER, PLAN, driving
-from tests.cockpit.support import press, text_of, write
+from tests.cockpit.support import press, settle, text_of, write
 from tests.support import repos
 
 CODE = {"shop.py": AFTER}
@@ -128,6 +128,22 @@ def test_only_results_for_the_very_commit_are_marked(scene):
     assert [(it.kind, it.first, it.last) for it in marks] == [("mutant", 7, 7), ("uncovered", 6, 9)]
     scene.work({"shop.py": AFTER + "# More.\n"})
     assert [it.kind for it in task_marks(scene.workspace, scene.task())] == ["mutant"]
+
+
+@pytest.mark.slow
+async def test_a_commit_shows_the_marks_of_the_files_that_no_later_one_changed(scene):
+    scene.gate({"shop.py": AFTER + "# Draft.\n"})
+    scene.work(CODE)
+    gate = scene.work({"notes.txt": "Later.\n"})
+    found = review(scene.workspace, gate.id)
+    assert [len(found.marks[it.sha]) for it in found.commits] == [0, 1, 1]
+    for screen in (scene.at(gate), scene.page()):
+        async with driving(screen, (100, 35)) as pilot:
+            pilot.app.screen.deck.turn_to("commits")
+            await settle(pilot)
+            assert "A mutant survived" not in text_of(pilot.app)
+            await press(pilot, "right_curly_bracket")
+            assert "A mutant survived" in text_of(pilot.app)
 
 
 @pytest.mark.slow

@@ -41,6 +41,15 @@ def test_what_nothing_measured_is_unknown_and_a_live_task_has_no_card(dock):
     dock.revert("a")
     card = closing_card(dock.swarm.workspace, dock.swarm.task("a").id)
     assert (card.outcome, card.can_undo) == ("landed on main, undone by revert-a", False)
+    assert closing_card(dock.swarm.workspace, dock.swarm.task("revert-a").id).rows["Landed"] == "Revert a"
+
+
+def test_a_task_is_not_called_undone_before_its_revert_has_landed(dock):
+    dock.open().ready("a", {"a.txt": "1\n"})
+    dock.land("a")
+    dock.swarm.cli("task", "revert", "a")
+    card = closing_card(dock.swarm.workspace, dock.swarm.task("a").id)
+    assert (card.outcome, card.can_undo) == ("landed on main, being undone by revert-a", False)
 
 
 def test_the_last_results_count_and_several_tasks_add_up(dock):

@@ -9,7 +9,7 @@ from forge_tui.cockpit.home.needs import headline, question
 from forge_tui.cockpit.home.preview.page import Body, Page, diff_section, section, shortened
 from forge_tui.cockpit.review.findings import findings_sheet
 from forge_tui.cockpit.viewers.entries import verdicts
-from forge_tui.cockpit.viewers.sheet import Sheet, SheetLine, lines_of
+from forge_tui.cockpit.viewers.sheet import Sheet, SheetLine, Tone, lines_of
 from forge_tui.commands.overview import GateView, TaskView
 from forge_tui.commands.review import review
 from forge_tui.engine.workspace import Workspace
@@ -22,14 +22,20 @@ _FLAGS = 3
 
 def gate_page(workspace: Workspace, pending: GateView, view: TaskView | None) -> Page:
     gate = pending.gate
-    head = (line(question(gate), f"bold {NEEDS_YOU}"), *(line(f"⚑ {it}") for it in gate.other_flags[:_FLAGS]))
+    asked = () if _shows_text(gate) else (line(question(gate), f"bold {NEEDS_YOU}"),)
+    head = (*asked, *(line(f"⚑ {it}") for it in gate.other_flags[:_FLAGS]))
     return Page(("gate", gate.id), headline(pending), view, head, gate, partial(_body, workspace, gate))
+
+
+def _shows_text(gate: Gate) -> bool:
+    return gate.has_own_text and not gate.only_findings
 
 
 def _body(workspace: Workspace, gate: Gate) -> Body:
     found = review(workspace, gate.id)
-    own_text = gate.has_own_text and not gate.only_findings
-    lines = [*lines_of(gate.text), SheetLine("")] if own_text else []
+    first, _, rest = gate.text.strip().partition("\n")
+    text = [*lines_of(first, Tone.TITLE), *(lines_of(rest) if rest else ()), SheetLine("")]
+    lines = text if _shows_text(gate) else []
     if gate.findings:
         lines += [*findings_sheet(gate.findings).lines, SheetLine("")]
     if found.plan:

@@ -45,7 +45,7 @@ def task_page(workspace: Workspace, view: TaskView, now: float, alert: Alert | N
 
 def check_page(view: TaskView, found: Measurement) -> Page:
     result = found.result
-    title = joined(view.task.name, glyphs.CHECK[result.status](f"{result.name} {result.status}"), by=" · ")
+    title = joined(view.task.name, result.name, glyphs.verdict(result), by=" · ")
     return Page(("check", found.id), title, None, (), None, lambda: _only(evidence(result, 60).lines))
 
 

@@ -49,7 +49,9 @@ class Head(Widget):
         rows = pipeline.picture(self._view, width, boxes=tall) if self._view else []
         for text in self._lines:
             first, *rest = text.wrap(width) if tall and text.cell_length > width else [text]
-            parts = (first, Content(" ").join(part.rstrip() for part in rest)) if rest else (first,)
+            parts = (
+                (first, Content(" ").join(part.rstrip() for part in rest).pad_left(2)) if rest else (first,)
+            )
             rows += [part.truncate(width, ellipsis=True) for part in parts]
         return rows
 
