@@ -89,7 +89,7 @@ async def test_a_failed_check_shows_its_log_and_is_overridden_only_with_a_reason
     async with scene.cockpit() as pilot:
         await press(pilot, "c", "enter")
         await until(pilot, "AssertionError: [b]9 != 10")
-        assert "tea.py:7  brew  12" in text_of(pilot.app)
+        assert "tea.py:7  brew  (12)" in text_of(pilot.app)
         await press(pilot, "slash", "9", "slash")
         assert pilot.app.focused.value == "9/"
         await press(pilot, "escape", "escape", "o", "enter")
