@@ -105,7 +105,7 @@ class Cockpit(BaseApp):
 
     def _remember_theme(self, name: str) -> None:
         try:
-            themes.remember(name)
+            themes.save_choice(name)
         except ConfigError as error:
             self.notify(f"The theme is not kept for next time. {error}", severity="warning", timeout=12)
 

@@ -53,7 +53,7 @@ class Themes:
             app.mutate_reactive(App.theme)
 
 
-def remember(name: str) -> None:
+def save_choice(name: str) -> None:
     """Writes the theme into the user's config, and keeps the rest of that file as it is."""
     import tomlkit
 

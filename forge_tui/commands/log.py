@@ -23,7 +23,7 @@ def length(workspace: Workspace) -> int:
 
 
 def count(workspace: Workspace, only: Filter) -> int:
-    return workspace.store.audit.count(only)
+    return workspace.store.audit.count_matching(only)
 
 
 def kinds(workspace: Workspace) -> list[str]:

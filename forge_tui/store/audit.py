@@ -118,7 +118,7 @@ class Audit:
         """The kinds of event that the log holds, in alphabetical order."""
         return [kind for (kind,) in self._database.execute("SELECT DISTINCT kind FROM audit ORDER BY kind")]
 
-    def count(self, only: Filter) -> int:
+    def count_matching(self, only: Filter) -> int:
         where, values = only.sql()
         return int(self._database.execute(f"SELECT count(*) FROM audit WHERE {where}", *values).fetchone()[0])
 

@@ -84,18 +84,18 @@ def test_frames_stand_out_on_a_light_theme(name):
 
 
 def test_the_chosen_theme_is_kept_in_the_users_config_and_the_rest_is_left_alone(tmp_path):
-    themes.remember("light")
+    themes.save_choice("light")
     assert load_user().word("theme") == "light"
     linked, text = tmp_path / "dotfiles.toml", '# Mine.\n[keys]\nhome.zoom = "Z"  # Handy.\n'
     linked.write_text(text)
     linked.chmod(0o640)
     user_file().unlink()
     user_file().symlink_to(linked)
-    themes.remember("high-contrast")
+    themes.save_choice("high-contrast")
     assert load_user().word("theme") == "high-contrast" and user_file().is_symlink()
     assert [row for row in text.splitlines() if row not in linked.read_text()] == []
     assert linked.stat().st_mode & 0o777 == 0o640
     linked.write_text("[keys")
     with pytest.raises(ConfigError, match="cannot be changed"):
-        themes.remember("light")
+        themes.save_choice("light")
     assert linked.read_text() == "[keys"
