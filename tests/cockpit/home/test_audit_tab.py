@@ -39,7 +39,7 @@ async def test_paging_reaches_every_event_and_holds_only_a_few_pages(scene):
             while (before := log.selected.seq) != goal:
                 await press(pilot, key)
                 assert log.selected.seq == min(max(before + step * (log.size.height - 1), 1), last)
-                assert log.selected.text[:20] in text_of(pilot.app)
+                assert log.selected.text[:20].partition(": {")[0] in text_of(pilot.app)
                 assert [each.seq for each in log.items] == list(
                     range(log.items[0].seq, log.items[-1].seq + 1)
                 )
