@@ -8,7 +8,6 @@ from forge_tui.commands.verdicts import rerun as rerun
 from forge_tui.config.project import FILE, NoConfig, load_config, parse_config
 from forge_tui.config.table import Table
 from forge_tui.engine import trust
-from forge_tui.engine.check_runs import CheckRunner
 from forge_tui.engine.settings import Settings, settings_of
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError, suggest
@@ -29,6 +28,8 @@ def run(
     finished: Callable[[Result], None] = lambda _result: None,
 ) -> list[Result]:
     """Check `commit` or HEAD in a clean checkout, as the daemon would, but always afresh."""
+    from forge_tui.engine.check_runs import CheckRunner
+
     judged = commit_named(workspace, commit)
     settings = trusted_settings(workspace, names)
     wanted, fork = chosen(settings, names), None

@@ -5,7 +5,6 @@ import os
 import time
 from pathlib import Path
 
-from forge_tui.agents.state import Activity
 from forge_tui.engine import assignments, daemon_lock, seating, transitions
 from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace, has_worktree, is_alive
@@ -16,8 +15,6 @@ from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.pipeline.shared import is_shared
 from forge_tui.repo import rescue
 from forge_tui.repo.git import Git
-from forge_tui.seats import processes, token_import, usage_limits
-from forge_tui.seats.keyboard import Keyboard
 from forge_tui.seats.launch_config import upcoming_stage
 from forge_tui.seats.role_alerts import set_alert
 from forge_tui.store.audit import OPERATOR
@@ -73,6 +70,9 @@ def restart(workspace: Workspace, name: str) -> str:
 
 
 def interrupt(workspace: Workspace, name: str) -> str:
+    from forge_tui.agents.state import Activity
+    from forge_tui.seats.keyboard import Keyboard
+
     store, seat, settings = workspace.store, find(workspace, name), load_settings(workspace.root)
     backend = settings.backends.get(seat.agent)
     if not (backend and is_alive(seat)):
@@ -110,6 +110,8 @@ def _exits_soon(seat: Seat) -> bool:
 
 def resume(workspace: Workspace, name: str) -> str:
     """Stop waiting for a usage limit, for every role on this one's account."""
+    from forge_tui.seats import usage_limits
+
     store, seat = workspace.store, find(workspace, name)
     with store.transaction():
         held_up = usage_limits.holders(store.seats.all(), seat.account)
@@ -190,6 +192,8 @@ def set_typing(workspace: Workspace, name: str | None) -> None:
 def _end(
     workspace: Workspace, seat: Seat, kind: AuditKind, state: RoleState, *, halted: bool, relaunch: bool
 ) -> None:
+    from forge_tui.seats import processes, token_import, usage_limits
+
     store = workspace.store
     with processes.seat_lock(workspace, seat.name):
         with store.transaction():

@@ -8,14 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from forge_tui.engine import assignments, confinement, daemon_lock
-from forge_tui.engine.check_runs import end_orphans
-from forge_tui.engine.teardown import tear_down_all
+from forge_tui.engine import assignments, daemon_lock
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ForgeError
 from forge_tui.pipeline.seat import RoleState, Seat
 from forge_tui.repo.location import NotARepository, locate_without_git
-from forge_tui.seats import left_settings, processes
 from forge_tui.seats.role_alerts import set_alert
 from forge_tui.store.audit import OPERATOR
 from forge_tui.store.audit_kinds import AuditKind
@@ -54,6 +51,9 @@ def stop(workspace: Workspace) -> str | None:
 
     They end whatever is wrong with the database or the repository. Returns what was wrong, if anything.
     """
+    from forge_tui.engine.orphans import end_orphans
+    from forge_tui.engine.teardown import tear_down_all
+
     _attempt(_ask_to_end, workspace)
     has_ended = _end_daemon(workspace)
     problem = _attempt(_stop_seats, workspace)
@@ -118,6 +118,9 @@ def _stop_seats(workspace: Workspace) -> None:
 
 
 def _stop_seat(workspace: Workspace, seat: Seat) -> None:
+    from forge_tui.engine import confinement
+    from forge_tui.seats import left_settings, processes
+
     with processes.seat_lock(workspace, seat.name):
         processes.end_process(workspace.store.seats.get(seat.id))
         fields = {"halted": False, "relaunch": False, "excerpt": ""}

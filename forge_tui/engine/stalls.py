@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from forge_tui.checks.catalog import build
 from forge_tui.clock import back_off
 from forge_tui.config.project import FILE, Config
 from forge_tui.engine import transitions
 from forge_tui.engine.check_reports import report
-from forge_tui.engine.check_runs import CheckRunner
 from forge_tui.engine.settings import check_settings
 from forge_tui.engine.workspace import Workspace
 from forge_tui.pipeline import facts
@@ -19,6 +19,9 @@ from forge_tui.store.audit import DAEMON
 from forge_tui.store.audit_kinds import AuditKind
 from forge_tui.store.store import Store
 from forge_tui.text import one_line
+
+if TYPE_CHECKING:
+    from forge_tui.engine.check_runs import CheckRunner
 
 _FIRST_WAIT, _LONGEST_WAIT = 1.5, 300
 _TAKEN_ON_TRUST = 3
@@ -46,7 +49,7 @@ def stall(workspace: Workspace, task: Task, faulted: Sequence[Result]) -> None:
         transitions.wait(workspace, task, reason, seconds, detail=detail)
 
 
-def disproved(runner: CheckRunner, task: Task, base: str | None) -> set[str]:
+def disproved(runner: "CheckRunner", task: Task, base: str | None) -> set[str]:
     """Run on the base the commands that keep blaming the machine, and return those that pass there.
 
     A commit can use up the memory itself, or only print that the disk is full.

@@ -17,7 +17,11 @@ _NEVER_AT_ONCE = {
 
 
 @pytest.mark.parametrize(
-    ("module", "unwanted"), [("cockpit.launch", set()), ("cli.swarm", {"textual", "rich"})]
+    ("module", "unwanted"),
+    [
+        ("cockpit.launch", {"forge_tui.commands.gates", "forge_tui.engine.check_runs"}),
+        ("cli.swarm", {"textual", "rich"}),
+    ],
 )
 def test_heavy_packages_wait_until_they_are_used(module, unwanted):
     code = f"import sys, forge_tui.{module}; print(*sys.modules)"

@@ -6,9 +6,8 @@ from forge_tui.cockpit.actions.offers import key_of
 from forge_tui.cockpit.home import navigation
 from forge_tui.cockpit.home.panel import Commanding, Panel
 from forge_tui.cockpit.terminal import PaneView
-from forge_tui.commands import races, tasks
+from forge_tui.commands import tasks
 from forge_tui.commands.overview import TaskView
-from forge_tui.commands.revert import revert_task
 from forge_tui.engine.workspace import Workspace
 from forge_tui.errors import ConfigError
 from forge_tui.pipeline import race
@@ -117,6 +116,8 @@ class TaskPanel(Panel[TaskView]):
         self.app.push_screen(dialogs.Confirm(f"Cancel {task.name}?", kept, "Cancel the task", cancel))
 
     def action_pick(self) -> None:
+        from forge_tui.commands import races
+
         name = self._chosen.name
 
         def pick() -> None:
@@ -133,6 +134,8 @@ class TaskPanel(Panel[TaskView]):
 
 
 def ask_to_revert(owner: Commanding, workspace: Workspace, task: Task) -> None:
+    from forge_tui.commands.revert import revert_task
+
     def revert() -> None:
         owner.command(lambda: revert_task(workspace, task.id), f'Reverting "{task.name}".')
 
