@@ -2,7 +2,6 @@
 
 import contextlib
 
-from forge_tui.commands import network
 from forge_tui.engine import transitions, trust
 from forge_tui.engine.settings import load_settings
 from forge_tui.engine.workspace import Workspace
@@ -23,6 +22,8 @@ def dismiss(workspace: Workspace, identity: str | int) -> Alert:
         store.audit.record(AuditKind.DISMISSED, OPERATOR, alert.text, role=alert.role)
         store.resolve(alert.kind, alert.subject)
         if alert.kind == NETWORK:
+            from forge_tui.commands import network
+
             network.deny(workspace, alert.subject)
     return alert
 

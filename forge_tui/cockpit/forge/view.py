@@ -20,7 +20,7 @@ from forge_tui.projects.status import ProjectStatus, StatusReader
 _REFRESH = 1.5
 _WAIT = 1.0
 """How many seconds a refresh waits for its slowest project."""
-_NO_PROJECTS = "No projects yet. Make a new one, or add a repository that you have."
+_NO_PROJECTS = "No project is on this list yet. Make a new one, or add a repository that you have."
 
 
 class ForgeView(_Front, Screen[None]):

@@ -61,7 +61,7 @@ def test_a_broken_project_says_what_is_wrong(busy, app, picture):
 
 def test_a_refused_form_keeps_what_was_typed(works, app, picture):
     async def journey(pilot):
-        await until(pilot, "No projects yet")
+        await until(pilot, "No project is on this list")
         await press(pilot, "n")
         await write(pilot, "tea shop")
         await press(pilot, "enter")
@@ -76,7 +76,7 @@ async def test_gates_of_any_project_are_answered_from_the_shared_list(busy, app)
     async with app.run_test() as pilot:
         await loaded(pilot)
         await press(pilot, "a", "enter")
-        assert "blog · [b]feeds[/b]  gate 1" in text_of(app) and blog.store.pending_gates()
+        assert "◆ plan  blog · [b]feeds[/b]" in text_of(app) and blog.store.pending_gates()
         await press(pilot, "y")
         assert blog.task("[b]feeds[/b]").phase is Phase.QUEUED and len(shop.store.pending_gates()) == 1
         await until(pilot, "Needs you (2)")
@@ -101,7 +101,7 @@ async def test_a_filter_narrows_the_projects_and_the_board_follows(busy, app):
 async def test_projects_are_made_added_and_forgotten(works, app):
     repos.new_repo(works.folder / "blog")
     async with app.run_test() as pilot:
-        await until(pilot, "No projects yet")
+        await until(pilot, "No project is on this list")
         await press(pilot, "n")
         await write(pilot, "shop")
         await press(pilot, "ctrl+s", "A")
