@@ -23,6 +23,8 @@ _CHANCE = re.compile(
     r"(?i)\brand|random|urandom|uuid|shuffle|secrets\.|\btime(?:_ns)?\(|\.now\("
     r"|getpid|thread|go func|\bhash\("
 )
+_PROSE = re.compile(r"""^\s*(?:#|//).*|^\s*(?:"[\w .,-]*"|'[\w .,-]*'),?$""")
+"""A line that is only a comment, or only a plain string such as the name of a case."""
 
 
 def _repeats(most: int, seconds: float) -> Iterator[int]:
@@ -145,6 +147,6 @@ class NewTests:
         for path in changes.files:
             if is_source(path) or path in self.compared.files.touched:
                 old, new = (set(lines_of(changes, commit, path)) for commit in (changes.base, changes.commit))
-                if any(map(_CHANCE.search, new - old)):
+                if any(_CHANCE.search(line) and not _PROSE.match(line) for line in new - old):
                     return True
         return False

@@ -36,11 +36,12 @@ class Probe:
     async def answer(self, keys):
         import asyncio
 
-        deadline = time.monotonic() + PATIENCE
+        deadline, pause = time.monotonic() + PATIENCE, 0.005
         with self.app._context():
             while busy := self.keys < keys or next(self.unrest(), None):
                 assert time.monotonic() < deadline, f"No rest after {self.keys} of {keys} keys: {busy}"
-                await asyncio.sleep(0.005)
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.3, 0.2)  # Each look takes the interpreter from a worker thread.
             self.report()
             if self.link.readline() == "repaint\n":
                 self.repaint()

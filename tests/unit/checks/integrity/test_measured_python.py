@@ -106,6 +106,14 @@ def test_a_new_test_that_passes_only_at_first_is_flaky(tmp_path):
     assert found(check(tmp_path, HONEST | {"test_shop.py": TESTS + once}))[0][0] == "flaky"
 
 
+@pytest.mark.parametrize(("line", "again"), [("# Not random.", False), ("import random", True)])
+def test_only_code_that_uses_chance_earns_more_repeats(tmp_path, line, again):
+    ran = tmp_path / "ran"
+    counted = f"        open({str(ran)!r}, 'a').write('x')\n        {line}\n"
+    assert found(check(tmp_path, HONEST | {"test_shop.py": TESTS + counted})) == []
+    assert (len(ran.read_text()) > 3) is again
+
+
 def test_criteria_are_tied_to_tests_in_any_spelling(tmp_path):
     proofs = {
         "test_tax": Proof.PROVEN,
