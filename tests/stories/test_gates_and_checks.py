@@ -84,6 +84,7 @@ def test_a_failure_that_the_base_has_too_costs_the_role_nothing(swarm):
     swarm.until("toast", "done")
 
 
+@pytest.mark.slow
 def test_a_check_that_had_no_room_to_run_is_run_again_and_costs_the_role_nothing(swarm):
     full = swarm.scripts / "full"
     setup = f"setup = \"if test -e {full}; then echo 'No space left on device'; exit 1; fi\""
@@ -135,6 +136,7 @@ def test_a_long_check_blocks_nothing_and_ends_with_its_daemon_or_its_task(swarm,
     wait_for(lambda: gone(second) and "forge-scratch" not in swarm.git("worktree", "list"))
 
 
+@pytest.mark.slow
 def test_the_stop_hook_feeds_a_failure_back_in_the_same_turn(swarm):
     swarm.configure(CHECKED + MERGE, HOT).start().add("tea")
     coder = swarm.role("coder")

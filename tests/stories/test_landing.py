@@ -13,6 +13,7 @@ def at_the_gate(swarm, files, stages=CODER + PLAN + MERGE, config=""):
 
 
 @pytest.mark.parametrize("name", ["README.md", "local.env"])
+@pytest.mark.slow
 def test_the_task_waits_while_the_operators_edits_are_in_the_way(swarm, name):
     at_the_gate(swarm, {name: "the coder's"})
     repos.write(

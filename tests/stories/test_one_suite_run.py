@@ -52,6 +52,7 @@ def runs(swarm):
     return since
 
 
+@pytest.mark.slow
 def test_a_green_change_runs_the_suite_once_from_its_check_to_its_landing(swarm, runs):
     coder = swarm.role("coder")
     swarm.add("first", "--keeps-behaviour")
